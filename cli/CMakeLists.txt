@@ -2,37 +2,9 @@
 
 include(dependencies.cmake)
 
-add_executable(inlay_cli
-  main.cpp
-  command_line.cpp
-  option_values.cpp
-  arrays/array.cpp
-  arrays/npy.cpp
-  arrays/npz.cpp
-  arrays/zip_reader.cpp
-  arrays/zip_writer.cpp
-  commands/bench.cpp
-  commands/dot.cpp
-  commands/feeds.cpp
-  commands/inspect.cpp
-  commands/job.cpp
-  commands/labels.cpp
-  commands/measurement.cpp
-  commands/run.cpp
-  commands/seeded_inputs.cpp
-  commands/summary.cpp
-  commands/values.cpp
-  pictures/layout.cpp
-  pictures/picture.cpp
-  pictures/plane.cpp
-  pictures/preprocess.cpp
-  pictures/survey.cpp
-  support/files.cpp
-  support/json.cpp
-  support/system.cpp
-  support/table.cpp
-  support/text.cpp
-  support/unicode.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+add_executable(inlay_cli ${sources})
+inlay_group_by_folder(inlay_cli)
 set_target_properties(inlay_cli PROPERTIES OUTPUT_NAME inlay)
 target_include_directories(inlay_cli PRIVATE .)
 target_compile_definitions(inlay_cli PRIVATE ZLIB_CONST)

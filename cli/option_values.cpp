@@ -37,10 +37,10 @@ std::size_t parse_count(std::string_view text, std::size_t least, std::size_t mo
   return *count;
 }
 
-double parse_seconds(std::string_view text) {
-  const double seconds = real_number(text);
-  if (!std::isfinite(seconds) || seconds <= 0) refuse(text, "a number of seconds above 0");
-  return seconds;
+double parse_positive(std::string_view text, const std::string& expected) {
+  const double number = real_number(text);
+  if (!std::isfinite(number) || number <= 0) refuse(text, expected);
+  return number;
 }
 
 std::uint64_t parse_byte_count(std::string_view text) {

@@ -12,7 +12,7 @@ namespace inlay::cli {
 
 std::size_t parse_count(std::string_view text, std::size_t least, std::size_t most);
 
-double parse_seconds(std::string_view text);
+double parse_positive(std::string_view text, const std::string& expected);
 
 // "512M", "1.5GiB" or "4096".
 std::uint64_t parse_byte_count(std::string_view text);

@@ -1,21 +1,25 @@
 include(${CMAKE_CURRENT_LIST_DIR}/windows_image.cmake)
 
-# Links a shared library as a good guest: it carries its own C++ runtime, exports only the functions that its header
-# declares, and gives back at unload what that runtime took. A further argument is the version of its ELF symbols.
-function(inlay_make_self_contained target header prefix)
+# Links a shared library as a good guest: it carries its own C++ runtime, exports only the functions that its headers
+# declare, and gives back at unload what that runtime took. A further argument is the version of its ELF symbols.
+function(inlay_make_self_contained target headers prefix)
   find_package(Threads REQUIRED)
   target_link_libraries(${target} PRIVATE inlay_settings Threads::Threads ${CMAKE_DL_LIBS})
   if(WIN32)
-    inlay_link_dll(${target} ${header} ${prefix})
+    inlay_link_dll(${target} "${headers}" ${prefix})
   else()
     inlay_link_elf(${target} ${prefix} "${ARGN}")
   endif()
 endfunction()
 
-function(inlay_link_dll target header prefix)
+function(inlay_link_dll target headers prefix)
   # A declaration starts in the first column, and the first name before a parenthesis is the function's.
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  set(text "")
+  foreach(header ${headers})
+    file(READ ${header} part)
+    string(APPEND text "${part}")
+  endforeach()
   string(REGEX MATCHALL "\n[A-Za-z_][^;(){}#/]*[ *\n]${prefix}[A-Za-z0-9_]+\\(" functions "${text}")
   list(TRANSFORM functions REPLACE "^.*[ *\n]([A-Za-z0-9_]+)\\($" "  \\1")
   list(JOIN functions "\n" functions)

@@ -43,3 +43,18 @@ if(INLAY_SANITIZE)
   add_compile_options(-fsanitize=${INLAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${INLAY_SANITIZE})
 endif()
+
+# With INLAY_UNITY, compiles each folder's files as one, in a third of the time. So the names that are private to
+# a file must differ within its folder.
+function(inlay_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source ${sources})
+    # OpenVINO's old layers have the names of the new ones.
+    string(REGEX MATCH "^.*/(old_)?" folder "./${source}")
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INLAY_UNITY})
+endfunction()

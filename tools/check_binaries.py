@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent
+HEADERS = [path for path in (TOOLS.parent / "include/inlay").glob("*.h") if path.name != "extension.h"]
 SIZE_LIMIT = 6_000_000
 
 # After our calling convention, or in a drop-in's header the first name before a parenthesis on an unindented line.
@@ -56,10 +57,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="libinlay.so or inlay.dll, or a drop-in library")
     parser.add_argument("static", type=Path, help="libinlay_static.a from the same build, or the drop-in's own code")
-    parser.add_argument("--header", type=Path, default=TOOLS.parent / "include/inlay/inlay.h")
+    parser.add_argument("--header", type=Path, action="append", help="by default Inlay's own")
     options = parser.parse_args()
 
-    declared = declared_functions(options.header)
+    declared = {name for header in options.header or HEADERS for name in declared_functions(header)}
     is_dll = options.shared.suffix == ".dll"
     faults = [
         *(dll_faults if is_dll else elf_faults)(options.shared, declared),

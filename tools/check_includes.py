@@ -21,7 +21,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/formats/dag": ("src/formats",),
     **dict.fromkeys(FORMATS, ("src/formats/dag",)),
     "src/passes": ("src/ops",),
-    "src/runtime": ("src/passes", *FORMATS),
+    "src/runtime": ("src/passes", "src/doctor", *FORMATS),
     "src/sparse": ("src/kernels",),
     "src/doctor": ("src/base",),
     "src/api": ("src/runtime", "src/sparse", "src/doctor", PUBLIC),

@@ -6,7 +6,8 @@ python=$venv/bin/python
 python_versions=tools/python-versions.txt
 readonly onnxruntime_package=$PWD/build/bench/onnxruntime-cpp
 readonly onnxruntime_headers=$onnxruntime_package/include/onnxruntime/core/session
-readonly libtensorflow_package=$PWD/build/peers/libtensorflow
+readonly peers=$PWD/build/peers
+readonly libtensorflow_package=$peers/libtensorflow
 
 fail() {
   echo "dev: $*" >&2
@@ -27,6 +28,12 @@ has_package() {
     zlib1g-dev) has_header zlib.h ;;
     libstb-dev) has_header stb/stb_image.h || has_header stb_image.h ;;
     rapidjson-dev) has_header rapidjson/reader.h ;;
+    opencl-c-headers) has_header CL/cl.h ;;
+    pocl-opencl-icd) [[ -f /etc/OpenCL/vendors/pocl.icd ]] ;;
+    libopenblas0-pthread) compgen -G '/usr/lib/*/openblas-pthread/libopenblas.so.0' >/dev/null ;;
+    lld-14) has_command lld-link-14 ;;
+    libeigen3-dev) has_header eigen3/Eigen/Core ;;
+    libviennacl-dev) has_header viennacl/vector.hpp ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     g++-mingw-w64-x86-64-posix) has_command x86_64-w64-mingw32-g++-posix ;;
@@ -111,4 +118,23 @@ need_onnxruntime_headers() {
 # TensorFlow's own C library, with its headers and the libraries that it needs.
 need_libtensorflow() {
   need_conda_package 'libtensorflow=2.19.1=cpu*' "$libtensorflow_package" "$libtensorflow_package/lib/libtensorflow.so"
+}
+
+# need_mkl linux-64|win-64
+need_mkl() {
+  if [[ $1 == win-64 ]]; then
+    need_conda_package mkl=2025.3 "$peers/mkl-windows" "$peers/mkl-windows/Library/bin/mkl_rt.2.dll" --platform "$1"
+  else
+    need_conda_package mkl=2026.1.0 "$peers/mkl" "$peers/mkl/lib/libmkl_rt.so.3"
+  fi
+}
+
+# Wheels for Windows, whose DLLs the doctor examines.
+need_windows_wheels() {
+  local folder=$peers/windows-wheels
+  cmp -s "$python_versions" "$folder/installed" && return
+  rm -rf "$folder"
+  "$python" -m pip install --quiet --disable-pip-version-check --constraint "$python_versions" --no-deps --no-compile \
+    --platform win_amd64 --only-binary=:all: --target "$folder" "$@" >&2
+  cp "$python_versions" "$folder/installed"
 }

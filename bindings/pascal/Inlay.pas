@@ -177,6 +177,7 @@ type
     FMemoryLimit: UInt64;
     FMaxIsa: TInlayIsa;
     FLogLevel: TInlayLogLevel;
+    FBlas: string;
     FOnLog: TInlayLogEvent;
     FOnAllocate: TInlayAllocateEvent;
     FOnDeallocate: TInlayDeallocateEvent;
@@ -187,6 +188,7 @@ type
     property MemoryLimit: UInt64 read FMemoryLimit write FMemoryLimit; // in bytes; 0 is none
     property MaxIsa: TInlayIsa read FMaxIsa write FMaxIsa;
     property LogLevel: TInlayLogLevel read FLogLevel write FLogLevel;
+    property Blas: string read FBlas write FBlas;                      // the path of MKL or OpenBLAS, or none
     property OnLog: TInlayLogEvent read FOnLog write FOnLog;
     property OnAllocate: TInlayAllocateEvent read FOnAllocate write FOnAllocate;
     property OnDeallocate: TInlayDeallocateEvent read FOnDeallocate write FOnDeallocate;
@@ -1071,6 +1073,7 @@ end;
 constructor TInlayRuntime.Create(Options: TInlayRuntimeOptions);
 var
   C: inlay_runtime_options;
+  Blas: RawByteString;
   Events: TEvents;
   Error: Pinlay_error;
 begin
@@ -1083,6 +1086,9 @@ begin
     C.memory_limit := Options.MemoryLimit;
     C.max_isa := Ord(Options.MaxIsa);
     C.log_level := Ord(Options.LogLevel);
+    Blas := ToUtf8(Options.Blas);
+    if Blas <> '' then
+      C.blas := PAnsiChar(Blas);
 
     Events := TEvents.Create;
     FEvents := Events;

@@ -26,7 +26,7 @@ const
 // ---- Versions -------------------------------------------------------------------------------------------------------
 
 const
-  INLAY_HEADER_ABI_VERSION = 1;
+  INLAY_HEADER_ABI_VERSION = 2;
 
 function inlay_abi_version: UInt32; cdecl; external InlayLibrary;
 function inlay_version: PAnsiChar; cdecl; external InlayLibrary;
@@ -44,6 +44,9 @@ const
   INLAY_ERROR_MEMORY_LIMIT = 7;
   INLAY_ERROR_CANCELLED = 8;
   INLAY_ERROR_INTERNAL = 9;
+  INLAY_ERROR_NOT_CONVERGED = 10;
+  INLAY_ERROR_BREAKDOWN = 11;
+  INLAY_ERROR_DEVICE = 12;
 
 type
   inlay_status = Int32;
@@ -138,6 +141,8 @@ type
     log: inlay_log_fn;
     log_user: Pointer;
     reserved: Pointer;
+    blas: PAnsiChar;
+    reserved_2: Pointer;
   end;
   Pinlay_runtime_options = ^inlay_runtime_options;
 
@@ -364,6 +369,184 @@ function inlay_runner_set_profiling(runner: Pinlay_runner; enabled: Int32; error
   cdecl; external InlayLibrary;
 function inlay_runner_step_count(runner: Pinlay_runner): UInt32; cdecl; external InlayLibrary;
 function inlay_runner_get_step(runner: Pinlay_runner; index: UInt32; info: Pinlay_step_info;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+
+// ---- Sparse solvers: sparse.h ---------------------------------------------------------------------------------------
+
+const
+  INLAY_CSR_NO_REPACK = 1;
+  INLAY_METHOD_AUTO = 0;
+  INLAY_METHOD_CG = 1;
+  INLAY_METHOD_BICGSTAB = 2;
+  INLAY_METHOD_GMRES = 3;
+  INLAY_PRECONDITIONER_AUTO = 0;
+  INLAY_PRECONDITIONER_NONE = 1;
+  INLAY_PRECONDITIONER_JACOBI = 2;
+  INLAY_PRECONDITIONER_IC0 = 3;
+  INLAY_PRECONDITIONER_ILU0 = 4;
+  INLAY_PRECONDITIONER_AMG = 5;
+  INLAY_SOLVE_FROM_GUESS = 1;
+
+type
+  inlay_matrix = record end;
+  Pinlay_matrix = ^inlay_matrix;
+  PPinlay_matrix = ^Pinlay_matrix;
+
+  inlay_csr = record
+    struct_size: UInt32;
+    flags: UInt32;
+    value_dtype: Int32;
+    index_dtype: Int32;
+    rows: UInt64;
+    columns: UInt64;
+    entries: UInt64;
+    row_starts: Pointer;
+    column_indices: Pointer;
+    values: Pointer;
+    reserved: Pointer;
+  end;
+  Pinlay_csr = ^inlay_csr;
+
+  inlay_solver = record end;
+  Pinlay_solver = ^inlay_solver;
+  PPinlay_solver = ^Pinlay_solver;
+
+  inlay_progress_fn = function(user: Pointer; iteration: UInt64; relative_residual: Double): Int32; cdecl;
+
+  inlay_solver_options = record
+    struct_size: UInt32;
+    method: Int32;
+    preconditioner: Int32;
+    restart: UInt32;
+  end;
+  Pinlay_solver_options = ^inlay_solver_options;
+
+  inlay_solve_options = record
+    struct_size: UInt32;
+    flags: UInt32;
+    tolerance: Double;
+    max_iterations: UInt64;
+    progress: inlay_progress_fn;
+    progress_user: Pointer;
+  end;
+  Pinlay_solve_options = ^inlay_solve_options;
+
+  inlay_solve_report = record
+    struct_size: UInt32;
+    converged: Int32;
+    method: Int32;
+    preconditioner: Int32;
+    iterations: UInt64;
+    relative_residual: Double;
+    tolerance: Double;
+  end;
+  Pinlay_solve_report = ^inlay_solve_report;
+
+function inlay_matrix_create(runtime: Pinlay_runtime; csr: Pinlay_csr; matrix: PPinlay_matrix;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+procedure inlay_matrix_release(matrix: Pinlay_matrix); cdecl; external InlayLibrary;
+function inlay_matrix_update(matrix: Pinlay_matrix; values: Pointer; error: PPinlay_error): inlay_status; cdecl;
+  external InlayLibrary;
+function inlay_matrix_multiply(matrix: Pinlay_matrix; x: Pointer; y: Pointer; error: PPinlay_error): inlay_status;
+  cdecl; external InlayLibrary;
+function inlay_solver_create(matrix: Pinlay_matrix; options: Pinlay_solver_options; solver: PPinlay_solver;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+procedure inlay_solver_release(solver: Pinlay_solver); cdecl; external InlayLibrary;
+function inlay_solver_solve(solver: Pinlay_solver; b: Pointer; x: Pointer; options: Pinlay_solve_options;
+  report: Pinlay_solve_report; error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+
+// ---- OpenCL: opencl.h -----------------------------------------------------------------------------------------------
+
+type
+  inlay_opencl = record end;
+  Pinlay_opencl = ^inlay_opencl;
+  PPinlay_opencl = ^Pinlay_opencl;
+
+  inlay_opencl_options = record
+    struct_size: UInt32;
+    device_index: UInt32;
+    context: Pointer;
+    device: Pointer;
+    queue: Pointer;
+    &library: PAnsiChar;
+  end;
+  Pinlay_opencl_options = ^inlay_opencl_options;
+
+function inlay_opencl_create(runtime: Pinlay_runtime; options: Pinlay_opencl_options; opencl: PPinlay_opencl;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+procedure inlay_opencl_release(opencl: Pinlay_opencl); cdecl; external InlayLibrary;
+function inlay_opencl_context(opencl: Pinlay_opencl): Pointer; cdecl; external InlayLibrary;
+function inlay_opencl_device(opencl: Pinlay_opencl): Pointer; cdecl; external InlayLibrary;
+function inlay_opencl_queue(opencl: Pinlay_opencl): Pointer; cdecl; external InlayLibrary;
+function inlay_opencl_device_name(opencl: Pinlay_opencl): PAnsiChar; cdecl; external InlayLibrary;
+function inlay_opencl_matrix_adopt(opencl: Pinlay_opencl; csr: Pinlay_csr; matrix: PPinlay_matrix;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+function inlay_opencl_matrix_upload(opencl: Pinlay_opencl; csr: Pinlay_csr; matrix: PPinlay_matrix;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+function inlay_opencl_matrix_update(matrix: Pinlay_matrix; values: Pointer; error: PPinlay_error): inlay_status; cdecl;
+  external InlayLibrary;
+function inlay_opencl_matrix_multiply(matrix: Pinlay_matrix; x: Pointer; y: Pointer;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+function inlay_opencl_solver_solve(solver: Pinlay_solver; b: Pointer; x: Pointer; options: Pinlay_solve_options;
+  report: Pinlay_solve_report; error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+
+// ---- The doctor: doctor.h -------------------------------------------------------------------------------------------
+
+const
+  INLAY_DOCTOR_ALTERED_SEARCH = 1;
+  INLAY_SEVERITY_ERROR = 1;
+  INLAY_SEVERITY_WARNING = 2;
+
+type
+  inlay_diagnosis = record end;
+  Pinlay_diagnosis = ^inlay_diagnosis;
+  PPinlay_diagnosis = ^Pinlay_diagnosis;
+
+  inlay_doctor_options = record
+    struct_size: UInt32;
+    flags: UInt32;
+    path_count: UInt32;
+    also_count: UInt32;
+    host: PAnsiChar;
+    paths: PPAnsiChar;
+    also: PPAnsiChar;
+    system: PAnsiChar;
+  end;
+  Pinlay_doctor_options = ^inlay_doctor_options;
+
+  inlay_finding = record
+    struct_size: UInt32;
+    severity: Int32;
+    chain_length: UInt32;
+    reserved: UInt32;
+    rule: PAnsiChar;
+    &file: PAnsiChar;
+    message: PAnsiChar;
+    fix: PAnsiChar;
+    chain: PPAnsiChar;
+    reserved_2: Pointer;
+  end;
+  Pinlay_finding = ^inlay_finding;
+
+  inlay_dependency = record
+    struct_size: UInt32;
+    parent: Int32;
+    name: PAnsiChar;
+    path: PAnsiChar;
+    how: PAnsiChar;
+    where: PAnsiChar;
+  end;
+  Pinlay_dependency = ^inlay_dependency;
+
+function inlay_diagnose(path: PAnsiChar; options: Pinlay_doctor_options; diagnosis: PPinlay_diagnosis;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+procedure inlay_diagnosis_release(diagnosis: Pinlay_diagnosis); cdecl; external InlayLibrary;
+function inlay_diagnosis_format(diagnosis: Pinlay_diagnosis): PAnsiChar; cdecl; external InlayLibrary;
+function inlay_diagnosis_finding_count(diagnosis: Pinlay_diagnosis): UInt32; cdecl; external InlayLibrary;
+function inlay_diagnosis_get_finding(diagnosis: Pinlay_diagnosis; index: UInt32; finding: Pinlay_finding;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
+function inlay_diagnosis_dependency_count(diagnosis: Pinlay_diagnosis): UInt32; cdecl; external InlayLibrary;
+function inlay_diagnosis_get_dependency(diagnosis: Pinlay_diagnosis; index: UInt32; dependency: Pinlay_dependency;
   error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
 
 implementation

@@ -134,14 +134,14 @@ class HeaderParser {
   Header header_;
 };
 
-Header read_header(ByteCursor& cursor) {
+std::string_view read_header(ByteCursor& cursor) {
   const int major = cursor.u8();
   const int minor = cursor.u8();
   if (major < 1 || major > 3) {
     throw Failure(".npy version " + std::to_string(major) + '.' + std::to_string(minor) +
                   " is not supported; versions 1 to 3 are");
   }
-  return HeaderParser(cursor.take(major == 1 ? cursor.u16() : cursor.u32())).parse();
+  return cursor.take(major == 1 ? cursor.u16() : cursor.u32());
 }
 
 // Walks the file's elements in their order, first axis fastest, and puts each at its row-major place.
@@ -178,7 +178,7 @@ bool is_npy(std::string_view file) { return file.starts_with(kMagic); }
 Array read_npy(std::string_view file) {
   if (!is_npy(file)) throw Failure("this is not a .npy array; save it with numpy.save or numpy.savez");
   ByteCursor cursor(file, ByteOrder::kLittle, kMagic.size());
-  const Header header = read_header(cursor);
+  const Header header = HeaderParser(read_header(cursor)).parse();
 
   const std::string_view data = cursor.rest();
   const std::optional<std::uint64_t> needed = byte_size_of(header.dtype, *header.shape);
@@ -200,6 +200,17 @@ Array read_npy(std::string_view file) {
     for (char& byte : array.bytes) byte = byte != 0 ? 1 : 0;
   }
   return array;
+}
+
+std::optional<std::string> read_npy_text(std::string_view file) {
+  if (!is_npy(file)) return std::nullopt;
+  ByteCursor cursor(file, ByteOrder::kLittle, kMagic.size());
+  const std::string_view header = read_header(cursor);
+  const auto has = [&](std::string_view type) { return header.find(type) != std::string_view::npos; };
+  if (!has("'|S") && !has("'<U") && !has("'>U")) return std::nullopt;
+  std::string text(cursor.rest());
+  std::erase(text, '\0');
+  return text;
 }
 
 std::string npy_header(const TensorView& tensor) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +17,10 @@ struct NamedTensor {
   TensorView tensor;
 };
 
-// Refuses arrays that together pass `memory_limit`, or, if that is 0, that expand like a zip bomb.
-std::vector<NamedArray> read_npz(std::string_view file, std::uint64_t memory_limit);
+// Refuses arrays that together pass `memory_limit`, or, if that is 0, that expand like a zip bomb. Texts are
+// refused too, unless there is a place for them.
+std::vector<NamedArray> read_npz(std::string_view file, std::uint64_t memory_limit,
+                                 std::map<std::string, std::string>* texts = nullptr);
 
 void write_npz(OutputFile& file, const std::vector<NamedTensor>& tensors);
 

@@ -1,7 +1,6 @@
 // `inlay bench`: how long a model takes to load and to run, and where the time goes.
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "commands/seeded_inputs.h"
 #include "support/failure.h"
 #include "support/files.h"
+#include "support/stopwatch.h"
 #include "support/text.h"
 
 namespace inlay::cli {
@@ -21,15 +21,6 @@ constexpr double kWarmUpMs = 200;
 constexpr std::size_t kFewestRuns = 3;
 constexpr std::size_t kMostProfiledRuns = 50;
 
-class Stopwatch {
- public:
-  [[nodiscard]] double ms() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
 void add_shaped_inputs(const Values& values, const BenchOptions& options, Feeds& feeds) {
   for (const ShapeOption& option : options.shapes) {
     within("--shape", [&] {
@@ -38,7 +29,7 @@ void add_shaped_inputs(const Values& values, const BenchOptions& options, Feeds&
       if (const Feed* given = find_feed(feeds, value.name)) {
         throw UsageError("--shape names " + in_quotes(value.name) + ", which " + given->source + " already gives");
       }
-      Array array = seeded_array(value.dtype, option.shape, options.job.memory_limit);
+      Array array = seeded_array(value.dtype, option.shape, options.job.runtime.memory_limit);
       feeds.push_back({value.name, std::move(array), "--shape", !values.is_input(value.name)});
     });
   }
@@ -47,7 +38,7 @@ void add_shaped_inputs(const Values& values, const BenchOptions& options, Feeds&
 void add_missing_inputs(const Model& model, const JobOptions& options, Feeds& feeds) {
   for (const ValueInfo& input : missing_inputs(model, feeds)) {
     Array array = within(options.model.path,
-                         [&] { return seeded_array(input.dtype, default_shape(input), options.memory_limit); });
+                         [&] { return seeded_array(input.dtype, default_shape(input), options.runtime.memory_limit); });
     feeds.push_back({input.name, std::move(array), options.model.path, false});
   }
 }
@@ -134,7 +125,7 @@ Model load_timed(const Runtime& runtime, const BenchOptions& options, Feeds& fee
 }  // namespace
 
 void bench(const BenchOptions& options) {
-  const Runtime runtime = create_runtime(options.job);
+  const Runtime runtime = create_runtime(options.job.runtime);
   Measurement measurement;
   measurement.model = options.job.model.path;
   measurement.threads = runtime.threads();

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <inlay/doctor.hpp>
+#include <inlay/sparse.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +27,13 @@ struct ModelSource {
   std::vector<std::string> extensions;
 };
 
+struct RuntimeChoice {
+  std::int32_t threads = 0;
+  std::int32_t isa = INLAY_ISA_AUTO;
+  std::uint64_t memory_limit = 0;
+  std::string blas;
+};
+
 // What `run` and `bench` share.
 struct JobOptions {
   ModelSource model;
@@ -32,9 +41,7 @@ struct JobOptions {
   std::vector<std::string> input_files;  // each [NAME=]FILE
   std::vector<std::string> outputs;
   PictureOptions picture;
-  std::int32_t threads = 0;
-  std::int32_t isa = INLAY_ISA_AUTO;
-  std::uint64_t memory_limit = 0;
+  RuntimeChoice runtime;
 };
 
 struct RunOptions {
@@ -61,6 +68,33 @@ struct InspectOptions {
   bool dot = false;
 };
 
+struct SolveCommand {
+  std::string matrix;
+  std::string rhs;
+  std::string guess;
+  std::string save;
+  std::string plot;
+  SolverOptions solver;
+  double tolerance = 0;
+  std::uint64_t max_iterations = 0;
+  std::optional<std::uint32_t> opencl_device;
+  RuntimeChoice runtime;
+  bool is_float32 = false;
+  bool json = false;
+};
+
+struct DoctorCommand {
+  std::string file;
+  DoctorOptions machine;
+  bool json = false;
+};
+
+// By INLAY_METHOD_* and INLAY_PRECONDITIONER_*.
+const std::vector<std::string>& method_names();
+const std::vector<std::string>& preconditioner_names();
+
+void doctor(const DoctorCommand& command);
+void solve(const SolveCommand& options);
 void run(const RunOptions& options);
 void bench(const BenchOptions& options);
 void inspect(const InspectOptions& options);

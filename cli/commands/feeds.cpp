@@ -65,7 +65,7 @@ Array read_input_file(const InputFile& input, const PictureOptions& picture_opti
 void add_archive(const Values& values, const JobOptions& options, Feeds& feeds) {
   const std::string file = read_file(options.archive);
   if (!is_zip(file)) throw Failure(what_it_is_instead(file, "a .npz archive; save it with numpy.savez"));
-  std::vector<NamedArray> arrays = read_npz(file, options.memory_limit);
+  std::vector<NamedArray> arrays = read_npz(file, options.runtime.memory_limit);
 
   // numpy.savez(file, array) makes up this name.
   const bool is_nameless = arrays.size() == 1 && arrays.front().name == "arr_0" && !values.contains("arr_0");

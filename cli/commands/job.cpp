@@ -30,7 +30,7 @@ const std::vector<std::string>& isa_names() {
   return names;
 }
 
-Runtime create_runtime(const JobOptions& options) {
+Runtime create_runtime(const RuntimeChoice& options) {
   RuntimeOptions runtime_options;
   runtime_options.threads = 1;
   if (options.isa != INLAY_ISA_AUTO) {
@@ -44,6 +44,7 @@ Runtime create_runtime(const JobOptions& options) {
   runtime_options.threads = options.threads;
   runtime_options.max_isa = options.isa;
   runtime_options.memory_limit = options.memory_limit;
+  runtime_options.blas = options.blas.empty() ? nullptr : options.blas.c_str();
   return Runtime(runtime_options);
 }
 

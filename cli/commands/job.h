@@ -13,7 +13,7 @@ namespace inlay::cli {
 // By INLAY_ISA_*.
 const std::vector<std::string>& isa_names();
 
-Runtime create_runtime(const JobOptions& options);
+Runtime create_runtime(const RuntimeChoice& options);
 
 Graph load_graph(const Runtime& runtime, const ModelSource& source);
 

@@ -76,7 +76,7 @@ void run(const RunOptions& options) {
   std::vector<std::string> labels;
   if (!options.labels.empty()) labels = within(options.labels, [&] { return parse_labels(read_file(options.labels)); });
 
-  const Runtime runtime = create_runtime(job);
+  const Runtime runtime = create_runtime(job.runtime);
   Feeds feeds;
   const Model model = [&] {
     const Graph graph = load_graph(runtime, job.model);

@@ -1,6 +1,9 @@
 #include "support/system.h"
 
 #include <cerrno>
+#include <cstdlib>
+
+#include "support/text.h"
 
 #ifdef _WIN32
 #include <fcntl.h>
@@ -15,6 +18,14 @@
 
 namespace inlay::cli {
 namespace {
+
+std::vector<std::string> folders_in(std::string_view list, std::string_view separators) {
+  std::vector<std::string> folders;
+  for (const std::string_view folder : split(list, separators)) {
+    if (!folder.empty()) std::erase(folders.emplace_back(folder), '"');
+  }
+  return folders;
+}
 
 bool write_bytes(std::FILE* stream, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
@@ -64,9 +75,18 @@ bool replace_file(const std::filesystem::path& from, const std::filesystem::path
   return false;
 }
 
-bool write_text(std::FILE* stream, std::string_view text) {
+std::vector<std::string> loader_path(std::string_view format) {
+  const wchar_t* list = format == "pe" ? _wgetenv(L"PATH") : nullptr;
+  return folders_in(list != nullptr ? to_utf8(list) : "", ";");
+}
+
+bool is_terminal(std::FILE* stream) {
   DWORD mode = 0;
-  if (GetConsoleMode(handle_of(stream), &mode) == 0) return write_bytes(stream, text);
+  return GetConsoleMode(handle_of(stream), &mode) != 0;
+}
+
+bool write_text(std::FILE* stream, std::string_view text) {
+  if (!is_terminal(stream)) return write_bytes(stream, text);
 
   // A console shows bytes in its own code page, and changing that would outlast this program.
   const std::wstring wide = to_wide(text);
@@ -95,6 +115,13 @@ bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fil
 bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
   return std::rename(from.c_str(), to.c_str()) == 0;
 }
+
+std::vector<std::string> loader_path(std::string_view format) {
+  const char* list = format == "elf" ? std::getenv("LD_LIBRARY_PATH") : nullptr;
+  return folders_in(list != nullptr ? list : "", ":;");
+}
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 bool write_text(std::FILE* stream, std::string_view text) { return write_bytes(stream, text); }
 

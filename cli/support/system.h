@@ -28,6 +28,10 @@ File create_new_file(const std::filesystem::path& path);
 bool flush_to_disk(std::FILE* file);
 bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to);
 
+// The folders of PATH or LD_LIBRARY_PATH, if this system loads files of that format ("pe" or "elf").
+std::vector<std::string> loader_path(std::string_view format);
+
+bool is_terminal(std::FILE* stream);
 // Writes to stdout or stderr, and flushes.
 bool write_text(std::FILE* stream, std::string_view text);
 

@@ -4,7 +4,39 @@
 #include <bit>
 #include <cstdint>
 
+#include "support/bytes.h"
+
 namespace inlay::cli {
+namespace {
+
+std::string from_utf16(std::string_view file, ByteOrder order) {
+  std::string text;
+  for (ByteCursor cursor(file, order); !cursor.rest().empty();) {
+    char32_t character = cursor.u16();
+    if ((character & 0xFC00) == 0xD800) character = 0x10000 + ((character & 0x3FF) << 10) + (cursor.u16() & 0x3FFU);
+    append_utf8(text, character);
+  }
+  return text;
+}
+
+std::string from_windows_1252(std::string_view file) {
+  // Elsewhere it agrees with Unicode.
+  constexpr std::u16string_view kFrom0x80 = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+  static_assert(kFrom0x80.size() == 0x20);
+  std::string text;
+  for (const char byte : file) {
+    const char32_t code = static_cast<std::uint8_t>(byte);
+    append_utf8(text, code >= 0x80 && code < 0xA0 ? char32_t{kFrom0x80[code - 0x80]} : code);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string decoded(std::string_view file) {
+  if (is_utf16(file)) return from_utf16(file.substr(2), file.front() == '\xFF' ? ByteOrder::kLittle : ByteOrder::kBig);
+  return file.starts_with(kUtf8Mark) || is_utf8(file) ? std::string(file) : from_windows_1252(file);
+}
 
 std::optional<char32_t> take_character(std::string_view& text) {
   const auto lead = static_cast<std::uint8_t>(text.front());

@@ -8,6 +8,11 @@
 namespace inlay::cli {
 
 constexpr char32_t kReplacementCharacter = 0xFFFD;
+constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+inline bool is_utf16(std::string_view file) { return file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF"); }
+// As UTF-8, from that, from UTF-16 with a byte order mark, or from Windows-1252.
+std::string decoded(std::string_view file);
 
 // Removes the first character from `text`, which is not empty. If that is not valid UTF-8, removes one byte and gives
 // nothing.

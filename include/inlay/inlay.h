@@ -43,7 +43,7 @@ extern "C" {
 
 /* ---- Versions ---------------------------------------------------------------------------------------------------- */
 
-#define INLAY_ABI_VERSION 1
+#define INLAY_ABI_VERSION 2
 
 /* The library's ABI version. It rises when functions or fields are added; none is ever removed or changed, so a
  * program works with any library whose version is at least the INLAY_ABI_VERSION that it was compiled with. */
@@ -66,6 +66,9 @@ typedef int32_t inlay_status;
 #define INLAY_ERROR_MEMORY_LIMIT 7     /* an allocation would pass the runtime's memory_limit */
 #define INLAY_ERROR_CANCELLED 8        /* see inlay_runner_cancel */
 #define INLAY_ERROR_INTERNAL 9         /* a fault in Inlay */
+#define INLAY_ERROR_NOT_CONVERGED 10   /* a solver did not reach its tolerance: see sparse.h */
+#define INLAY_ERROR_BREAKDOWN 11       /* a solver or a preconditioner met a division by zero */
+#define INLAY_ERROR_DEVICE 12          /* OpenCL is missing, or has failed: see opencl.h */
 
 /* An error is immutable, belongs to no other handle, and may be used from any thread. */
 typedef struct inlay_error inlay_error;
@@ -177,6 +180,11 @@ typedef struct inlay_runtime_options {
   inlay_log_fn log;
   void* log_user;
   void* reserved;
+  /* The path of MKL's mkl_rt or of OpenBLAS, to which large matrix products then go. It is checked first: if a part is
+   * missing or its integers are not 32 bits wide, creation fails, and the caller may create a runtime without it. Such
+   * a library starts threads, allocates and reads the environment, and stays loaded until the process ends. */
+  const char* blas;
+  void* reserved_2;
 } inlay_runtime_options;
 
 INLAY_API inlay_status INLAY_CALL inlay_runtime_create(const inlay_runtime_options* options, inlay_runtime** runtime,

@@ -72,6 +72,12 @@ T* create(Function function, Arguments... arguments) {
   return handle;
 }
 
+// A C struct that starts with its size, with every other field at its default.
+template <typename Struct>
+struct Sized : Struct {
+  Sized() noexcept : Struct() { this->struct_size = sizeof(Struct); }
+};
+
 // A parameter that takes a C string or a std::string without a copy.
 class Text {
  public:

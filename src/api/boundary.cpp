@@ -12,14 +12,14 @@ namespace inlay::api {
 namespace {
 
 static_assert(static_cast<int>(Status::kInvalidArgument) == INLAY_ERROR_INVALID_ARGUMENT &&
-              static_cast<int>(Status::kInternal) == INLAY_ERROR_INTERNAL);
+              static_cast<int>(Status::kDevice) == INLAY_ERROR_DEVICE);
 
 // For when not even an error can be allocated. They are never written, and never freed.
 constexpr const char* kNoMemory = "out of memory, even for this error's message";
-constinit const inlay_error kBareErrors[] = {{1, kNoMemory}, {2, kNoMemory}, {3, kNoMemory},
-                                             {4, kNoMemory}, {5, kNoMemory}, {6, kNoMemory},
-                                             {7, kNoMemory}, {8, kNoMemory}, {9, kNoMemory}};
-static_assert(std::size(kBareErrors) == INLAY_ERROR_INTERNAL);
+constinit const inlay_error kBareErrors[] = {{1, kNoMemory}, {2, kNoMemory},  {3, kNoMemory},  {4, kNoMemory},
+                                             {5, kNoMemory}, {6, kNoMemory},  {7, kNoMemory},  {8, kNoMemory},
+                                             {9, kNoMemory}, {10, kNoMemory}, {11, kNoMemory}, {12, kNoMemory}};
+static_assert(std::size(kBareErrors) == INLAY_ERROR_DEVICE);
 
 // No struct will ever be this large; a size beyond it is an uninitialised one.
 constexpr uint32_t kLargestStruct = 4096;
@@ -80,6 +80,16 @@ void write_info(void* to, const void* known, size_t known_size) {
   std::memset(to, 0, size);
   std::memcpy(to, known, std::min<size_t>(size, known_size));
   std::memcpy(to, &size, sizeof size);
+}
+
+void check_range(const char* option, int64_t value, int64_t most) {
+  if (value < 0 || value > most)
+    fail(Status::kInvalidArgument, "the option ", option, " is ", value, ", but must lie between 0 and ", most);
+}
+
+void check_flags(uint32_t flags, uint32_t known, const char* type) {
+  if ((flags & ~known) != 0)
+    fail(Status::kInvalidArgument, type, " sets a flag that this version of Inlay does not have");
 }
 
 void check_index(uint32_t index, size_t count, const char* what) {

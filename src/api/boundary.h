@@ -58,6 +58,8 @@ void fill_info(Info* to, const Info& info) {
   write_info(to, &info, sizeof info);
 }
 
+void check_range(const char* option, int64_t value, int64_t most);
+void check_flags(uint32_t flags, uint32_t known, const char* type);
 void check_index(uint32_t index, size_t count, const char* what);
 
 }  // namespace inlay::api

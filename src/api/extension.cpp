@@ -1,7 +1,7 @@
 // Adding extensions to a runtime.
 #include "api/custom_op.h"
 #include "api/handles.h"
-#include "base/library.h"
+#include "doctor/loading.h"
 
 using namespace inlay;
 using namespace inlay::api;
@@ -54,7 +54,7 @@ inlay_status INLAY_CALL inlay_runtime_load_extension(inlay_runtime* runtime, con
   return guarded(error, [&](std::string_view& place) {
     Runtime& owner = *required(runtime, "runtime").runtime;
     place = required_text(path, "path");
-    auto library = std::make_unique<Library>(path);
+    auto library = doctor::load_explained(path, Library::Stay::kWhileHeld);
     const auto entry = library->find<inlay_extension_entry_fn>("inlay_extension_entry");
     if (entry == nullptr) {
       unsupported(library->find<void*>("CreateExtension") != nullptr

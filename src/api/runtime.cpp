@@ -6,11 +6,6 @@ using namespace inlay::api;
 
 namespace {
 
-void check_range(const char* option, int32_t value, int32_t most) {
-  if (value < 0 || value > most)
-    fail(Status::kInvalidArgument, "the option ", option, " is ", value, ", but must lie between 0 and ", most);
-}
-
 Runtime::Options runtime_options_from(const inlay_runtime_options* given) {
   const auto options = options_from(given, "inlay_runtime_options");
   check_range("threads", options.threads, Runtime::kMostThreads);
@@ -19,7 +14,7 @@ Runtime::Options runtime_options_from(const inlay_runtime_options* given) {
   if (options.max_isa == INLAY_ISA_NEON) unsupported("this library is built for x86, so it has no NEON kernels");
   if ((options.allocate == nullptr) != (options.deallocate == nullptr))
     fail(Status::kInvalidArgument, "give both allocate and deallocate, or neither");
-  if (options.reserved != nullptr)
+  if (options.reserved != nullptr || options.reserved_2 != nullptr)
     fail(Status::kInvalidArgument, "the reserved field of inlay_runtime_options must be zero");
   return {.threads = options.threads,
           .memory_limit = options.memory_limit,
@@ -27,7 +22,8 @@ Runtime::Options runtime_options_from(const inlay_runtime_options* given) {
           .allocator = {options.allocate, options.deallocate, options.allocator_user},
           .parallel_for = {options.parallel_for, options.parallel_for_user},
           .log = {options.log, options.log_user,
-                  options.log_level == 0 ? LogLevel::kWarning : static_cast<LogLevel>(options.log_level)}};
+                  options.log_level == 0 ? LogLevel::kWarning : static_cast<LogLevel>(options.log_level)},
+          .blas = options.blas};
 }
 
 }  // namespace

@@ -19,6 +19,9 @@ enum class Status : int32_t {
   kMemoryLimit = 7,
   kCancelled = 8,
   kInternal = 9,
+  kNotConverged = 10,
+  kBreakdown = 11,
+  kDevice = 12,
 };
 
 class Error : public std::exception {

@@ -37,14 +37,6 @@ std::wstring query_path(const Query& query) {
   }
 }
 
-std::string to_utf8(std::wstring_view wide) {
-  const int wide_length = static_cast<int>(wide.size());
-  const int length = WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_length, nullptr, 0, nullptr, nullptr);
-  std::string narrow(length, '\0');
-  WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_length, narrow.data(), length, nullptr, nullptr);
-  return narrow;
-}
-
 class Handle {
  public:
   // Backup semantics let a folder be opened too.
@@ -100,11 +92,25 @@ class File final : public ByteSource {
 
 }  // namespace
 
-std::wstring system_path(const std::string& path) {
+std::string to_utf8(std::wstring_view wide) {
+  const int wide_length = static_cast<int>(wide.size());
+  const int length = WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_length, nullptr, 0, nullptr, nullptr);
+  std::string narrow(length, '\0');
+  WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_length, narrow.data(), length, nullptr, nullptr);
+  return narrow;
+}
+
+std::wstring to_wide(const std::string& path) {
   const int length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path.c_str(), -1, nullptr, 0);
   if (length == 0) fail_with_last_error();
   std::wstring wide(length, L'\0');
   MultiByteToWideChar(CP_UTF8, 0, path.c_str(), -1, wide.data(), length);
+  wide.pop_back();
+  return wide;
+}
+
+std::wstring system_path(const std::string& path) {
+  const std::wstring wide = to_wide(path);
   std::wstring full =
       query_path([&](wchar_t* to, DWORD size) { return GetFullPathNameW(wide.c_str(), size, to, nullptr); });
   if (full.starts_with(LR"(\\?\)") || full.starts_with(LR"(\\.\)")) return full;

@@ -10,22 +10,39 @@ namespace inlay {
 
 namespace {
 
-// Windows says only that something was not found. Opening a DLL as data looks for it without running it.
-[[noreturn]] void refuse_missing_dependency(const std::string& path) {
-  for (const std::string& name : imported_dlls(path)) {
-    if (kind_of_path(folder_of(path) + name) == PathKind::kFile) continue;
-    const std::wstring wide(name.begin(), name.end());
-    const HMODULE found = LoadLibraryExW(wide.c_str(), nullptr, LOAD_LIBRARY_AS_DATAFILE);
-    if (found == nullptr) fail(Status::kFile, "it needs ", Quoted{name}, ", which is missing. Put that DLL beside it");
-    FreeLibrary(found);
-  }
-  fail(Status::kFile, "one of the DLLs that it needs has a dependency that is missing");
+// From a function that writes a path as GetModuleFileNameW does; "" if it fails.
+template <class Ask>
+std::string path_from(const Ask& ask) {
+  constexpr DWORD kLongest = 32768;
+  std::wstring path(kLongest, L'\0');
+  const DWORD length = ask(path.data(), kLongest);
+  path.resize(length < kLongest ? length : 0);
+  return to_utf8(path);
+}
+
+void pin(void* module) {
+  HMODULE same = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     static_cast<LPCWSTR>(module), &same);
 }
 
 }  // namespace
 
-Library::Library(const std::string& path) {
-  check_loadable(path, BinaryFormat::kPe);
+Library Library::of_the_system(const char*, const char* dll_name) {
+  const FpScope scope;
+  const std::wstring wide = to_wide(dll_name);
+  HMODULE module = nullptr;
+  if (GetModuleHandleExW(0, wide.c_str(), &module) == 0) {
+    const std::wstring folder = to_wide(path_from(GetSystemDirectoryW));
+    module = LoadLibraryExW((folder + L'\\' + wide).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+  }
+  if (module == nullptr) fail(Status::kFile, "the system has no ", dll_name);
+  pin(module);
+  return Library(module);
+}
+
+Library::Library(const std::string& path, Stay stay) {
+  check_loadable(path);
   std::wstring file = system_path(path);
   // The search beside a DLL does not understand the prefix for long paths, so it stays only where it is needed.
   if (file.size() < MAX_PATH && file.size() > 5 && file[5] == L':') file.erase(0, 4);
@@ -38,9 +55,10 @@ Library::Library(const std::string& path) {
   handle_ = LoadLibraryExW(file.c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
   const DWORD code = GetLastError();
   SetThreadErrorMode(dialogs, nullptr);
+  if (handle_ != nullptr && stay == Stay::kForGood) pin(handle_);
   if (handle_ != nullptr) return;
   switch (code) {
-    case ERROR_MOD_NOT_FOUND: refuse_missing_dependency(path);
+    case ERROR_MOD_NOT_FOUND: fail(Status::kFile, "one of the DLLs that it needs is missing");
     case ERROR_PROC_NOT_FOUND:
       fail(Status::kFile, "a DLL that it needs lacks a function. Use a newer copy of that DLL");
     case ERROR_BAD_EXE_FORMAT: fail(Status::kFile, "it is damaged, or a DLL that it needs is for another processor");
@@ -48,6 +66,20 @@ Library::Library(const std::string& path) {
     default: fail(Status::kFile, "it cannot be loaded (Windows error ", code, ")");
   }
 }
+
+std::string Library::path_if_loaded(const std::string& name) {
+  const HMODULE module = GetModuleHandleW(to_wide(name).c_str());
+  return module == nullptr ? ""
+                           : path_from([&](wchar_t* to, DWORD size) { return GetModuleFileNameW(module, to, size); });
+}
+
+std::string Library::path_in_this_process(const std::string& name) {
+  if (std::string path = path_if_loaded(name); !path.empty()) return path;
+  return path_from(
+      [&](wchar_t* to, DWORD size) { return SearchPathW(nullptr, to_wide(name).c_str(), nullptr, size, to, nullptr); });
+}
+
+std::string Library::windows_folder() { return folder_of(path_from(GetSystemDirectoryW)); }
 
 Library::~Library() {
   const FpScope scope;

@@ -17,6 +17,9 @@ int usable_cores();
 
 void yield();
 
+// True while Windows ends the process, once it has ended every other thread.
+bool other_threads_were_ended();
+
 // A thread that can sleep until woken, and can be ended from anywhere that a host may release a handle: under the
 // loader's lock, during exit, or in a forked child. The library stays loaded while one exists.
 class WorkerThread {

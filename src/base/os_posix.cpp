@@ -81,6 +81,8 @@ int64_t monotonic_nanoseconds() {
   return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
 }
 
+bool other_threads_were_ended() { return false; }
+
 void yield() { sched_yield(); }
 
 struct WorkerThread::State {

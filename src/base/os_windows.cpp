@@ -61,6 +61,8 @@ int usable_cores() {
   return std::max(cores, 1);
 }
 
+bool other_threads_were_ended() { return process_is_exiting(); }
+
 void yield() { SwitchToThread(); }
 
 // Under the loader's lock a thread can neither begin nor end, so finish() never depends on either: it cancels a

@@ -8,6 +8,7 @@
 
 namespace inlay {
 
+class Blas;
 class Extensions;
 
 // What constant folding runs on.
@@ -16,6 +17,7 @@ struct LoadContext {
   const Kernels& kernels;
   ThreadPool& pool;
   const Extensions* extensions = nullptr;
+  const Blas* blas = nullptr;
   double folding_flops_left = 2e10;  // a load cannot be cancelled, so it must be short
   bool shapes_only = false;          // the graph will not be run, so large constants are not folded
 };

@@ -91,6 +91,13 @@ ConvOp::ConvOp(const Window& sliding, int64_t group_count, Activation then)
   if (checked_size(groups) == 0) invalid("it has 0 groups");
 }
 
+bool ConvOp::is_pointwise(const Shape& weights) const {
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+  };
+  return groups == 1 && kernel_of(weights).count() == 1 && is_plain(window.axes[0]) && is_plain(window.axes[1]);
+}
+
 Shape ConvOp::result_shape(const Operands& operands) const { return convolution_shape(window, groups, operands); }
 
 Shape convolution_shape(const Window& window, int64_t groups, const Operands& operands) {

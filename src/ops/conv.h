@@ -37,6 +37,9 @@ class ConvOp final : public WeightedOp {
   std::string detail(const Operands& operands) const override;
   double flops(const Operands& operands) const override;
 
+  // Whether it is one matrix product over the pixels as they lie, whatever the input's size.
+  bool is_pointwise(const Shape& weights) const;
+
   const Window window;
   const int64_t groups;
 

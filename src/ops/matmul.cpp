@@ -9,11 +9,11 @@ Shape batch_strides(const Shape& shape, const Shape& batch) {
   return broadcast_strides(batch_axes(shape), batch_axes(shape.strides()), batch.rank());
 }
 
+}  // namespace
+
 double product_flops(const Operands& operands) {
   return 2 * static_cast<double>(operands.out().count()) * static_cast<double>(operands.in(0).shape.from_end(1));
 }
-
-}  // namespace
 
 int64_t batch_offset(const Shape& batch, const Shape& strides, int64_t index) {
   int64_t offset = 0;

@@ -53,6 +53,8 @@ class PlainMatMulOp final : public Op {
   double flops(const Operands& operands) const override;
 };
 
+double product_flops(const Operands& operands);
+
 // The axes before the last two.
 inline Shape batch_axes(const Shape& shape) { return shape.slice(0, std::max(shape.rank() - 2, 0)); }
 

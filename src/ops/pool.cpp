@@ -5,7 +5,7 @@
 namespace inlay {
 namespace {
 
-constexpr int64_t kFewChannels = 64;
+constexpr int64_t kFewPooledChannels = 64;
 constexpr int64_t kNarrowWindow = 4;
 
 // The elements of a line that the windows of so many pixels cover, padding included.
@@ -39,7 +39,7 @@ void PoolOp::plan(Planning& planning) const {
 }
 
 bool PoolOp::pools_by_lines(const Geometry& geometry) const {
-  return kind_ == Pooling::kMax && geometry.channels <= kFewChannels && geometry.x.kernel <= kNarrowWindow &&
+  return kind_ == Pooling::kMax && geometry.channels <= kFewPooledChannels && geometry.x.kernel <= kNarrowWindow &&
          geometry.x.stride <= kNarrowWindow && geometry.x.dilation == 1;
 }
 

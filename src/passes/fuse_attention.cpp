@@ -103,7 +103,7 @@ ValueIds infer_scores_shape(Rewriter& r, const Node& node) {
   return {r.concat({r.slice(broadcast, 0, 0, -2), r.slice(left, 0, -2, -1), r.slice(right, 0, -1, rank)}, 0)};
 }
 
-ValueIds fuse(Rewriter& r, const Node& node) {
+ValueIds fuse_heads(Rewriter& r, const Node& node) {
   if (const auto* product = node.op->as<MatMulOp>())
     return product->transposed || r.is_constant(node.inputs[1]) ? ValueIds{} : fuse_products(r, node);
   const auto* transpose = node.op->as<TransposeOp>();
@@ -121,7 +121,7 @@ void fuse_attention(Graph& graph, LoadContext& context) {
   const auto is_softmax = [](const Node& node) { return node.op->as<SoftmaxOp>() != nullptr; };
   if (std::none_of(graph.nodes.begin(), graph.nodes.end(), is_softmax)) return;
   Rewriter::apply(graph, context, infer_scores_shape);
-  Rewriter::apply(graph, context, fuse);
+  Rewriter::apply(graph, context, fuse_heads);
 }
 
 }  // namespace inlay

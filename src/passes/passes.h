@@ -30,7 +30,7 @@ void fuse_epilogues(Graph& graph, LoadContext& context);
 // Arithmetic reads a slice of the last axis where it lies.
 void absorb_slices(Graph& graph, LoadContext& context);
 
-// Convolutions that suit Winograd's method switch to it.
+// Convolutions that suit Winograd's method switch to it, and large products to the runtime's BLAS if it has one.
 void choose_algorithms(Graph& graph, LoadContext& context);
 
 }  // namespace inlay

@@ -5,7 +5,7 @@
 namespace inlay {
 
 void Model::load(const Source& source, const Selection& selection, bool optimized) {
-  LoadContext context{heap, runtime->kernels(), runtime->pool(), &runtime->extensions()};
+  LoadContext context{heap, runtime->kernels(), runtime->pool(), &runtime->extensions(), runtime->blas()};
   Translation translation = source.translate(selection, context);
   prune(translation.graph);
   if (optimized) optimize(translation.graph, context);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "runtime/blas_provider.h"
 
 namespace inlay {
 namespace {
@@ -18,6 +19,7 @@ Runtime::Runtime(const Options& options, const FpState& host_state)
     : isa_(std::min(options.highest_isa, best_isa())),
       log_(options.log),
       memory_(options.memory_limit, options.allocator),
+      blas_(options.blas != nullptr ? load_blas(options.blas) : nullptr),
       pool_(thread_count(options.threads), options.parallel_for) {
   if (pool_.size() < options.threads) {
     log(LogLevel::kWarning, text("the system refused more threads: using ", pool_.size(), " of ", options.threads),

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/thread_pool.h"
 #include "formats/extensions.h"
-#include "kernels/kernels.h"
+#include "ops/blas.h"
 
 namespace inlay {
 
@@ -30,6 +30,7 @@ class Runtime {
     HostAllocator allocator;
     HostParallelFor parallel_for;
     HostLog log;
+    const char* blas = nullptr;
   };
 
   Runtime(const Options& options, const FpState& host_state);
@@ -38,6 +39,7 @@ class Runtime {
   const Kernels& kernels() const { return kernels_for(isa_); }
   MemoryAccount& memory() { return memory_; }
   ThreadPool& pool() { return pool_; }
+  const Blas* blas() const { return blas_.get(); }
   Extensions& extensions() { return extensions_; }
 
   bool logs(LogLevel level) const { return log_.write != nullptr && level <= log_.level; }
@@ -47,6 +49,7 @@ class Runtime {
   Isa isa_;
   HostLog log_;
   MemoryAccount memory_;
+  std::unique_ptr<Blas> blas_;
   Extensions extensions_;  // before the pool, so that no worker is left when they are unloaded
   ThreadPool pool_;
 };

@@ -14,11 +14,11 @@ def test_version():
     assert re.fullmatch(r"inlay \d+\.\d+\.\d+\n", inlay("--version"))
 
 
-@pytest.mark.parametrize("command", ["run", "inspect", "bench"])
+@pytest.mark.parametrize("command", ["run", "inspect", "bench", "solve", "doctor"])
 def test_help_names_each_command_and_the_manual_each_flag(command):
     assert re.search(f"^  {command} +\\w", inlay("--help"), re.MULTILINE)
     printed = inlay(command, "--help")
-    assert f"Usage: inlay {command} [OPTIONS] MODEL" in printed
+    assert f"Usage: inlay {command} [OPTIONS] " in printed
     assert f"Examples:\n  inlay {command} " in printed
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
     assert set(re.findall(r"--[a-z-]+", printed)) <= set(re.findall(r"--[a-z-]+", manual))
@@ -50,6 +50,10 @@ def test_help_names_each_command_and_the_manual_each_flag(command):
         ("bench m --shape x=1xbatch", "1x3x224x224"),
         ("bench m --runs 1 --seconds 1", "--seconds"),
         ("bench m --seconds inf", "--seconds"),
+        ("solve", "MATRIX is required"),
+        ("solve m --method lu", "cg, bicgstab, gmres"),
+        ("solve m --tol 0", "1e-8"),
+        ("solve m --device cuda", "cpu, opencl"),
     ],
 )
 def test_wrong_usage_exits_with_2(line, phrase):

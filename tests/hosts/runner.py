@@ -44,7 +44,10 @@ class Host:
         path = HOSTS / f"{program}{twin}{ending}"
         if not path.exists():  # its faults are in the plug-in
             path = HOSTS / f"{program}{ending}"
-        module = f"{plugin}_plugin{twin}.dll" if IS_WINDOWS else HOSTS / f"{plugin}_plugin{twin}.so"
+        module = HOSTS / f"{plugin}_plugin{twin}{'.dll' if IS_WINDOWS else '.so'}"
+        if not module.exists():  # it has its faults built in
+            module = module.with_stem(f"{plugin}_plugin")
+        module = module.name if IS_WINDOWS else module
         command = [*LAUNCHER, *under, path, module, sample, str(threads), *map(str, arguments)]
         outcome = launch(command, self.folder, {"ENGINE_VARIANT": self.fault or "", **dict(variables)}, TIME_OUT)
         assert outcome.mishap is None, f"the host {outcome.mishap}: {outcome}"

@@ -111,7 +111,7 @@ def test_a_missing_dependency_is_named(host, tmp_path):
     needed = built_from(tmp_path, "needed", "INLAY_EXTENSION_EXPORT inlay_extension* table() { return nullptr; }")
     extension = built_from(tmp_path, "needy", f"inlay_extension* table(); {ENTRY} {{ return table(); }}", needed)
     needed.unlink()
-    assert f"needed{ENDING}" in through(host, extension)["error"]
+    assert f"needed{ENDING}, but the loader finds no such file. (missing-library: " in through(host, extension)["error"]
 
 
 @pytest.mark.skipif(not FACE_DETECTOR.exists(), reason="there is no ../shared/corpus")

@@ -44,4 +44,5 @@ def test_the_classes_reach_every_function_and_constant_of_inlay_h():
     api = read_api((ROOT / "include" / "inlay" / "inlay.h").read_text())
     used = set(re.findall(r"\w+", (BINDING / "Inlay.pas").read_text()))
     unused = {*api.functions, *api.constants} - used
-    assert unused == {"inlay_abi_version", "INLAY_ABI_VERSION", "INLAY_OK", "INLAY_ERROR_INTERNAL"}
+    only_of_solvers = {"INLAY_ERROR_NOT_CONVERGED", "INLAY_ERROR_BREAKDOWN", "INLAY_ERROR_DEVICE"}
+    assert unused == {"inlay_abi_version", "INLAY_ABI_VERSION", "INLAY_OK", "INLAY_ERROR_INTERNAL", *only_of_solvers}

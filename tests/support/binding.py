@@ -1,5 +1,6 @@
 """The part of inlay.h that the Python tests use, through ctypes."""
 
+import contextlib
 import ctypes as c
 import enum
 import functools
@@ -21,6 +22,9 @@ class Status(enum.IntEnum):
     MEMORY_LIMIT = 7
     CANCELLED = 8
     INTERNAL = 9
+    NOT_CONVERGED = 10
+    BREAKDOWN = 11
+    DEVICE = 12
 
 
 class Isa(enum.IntEnum):
@@ -48,6 +52,10 @@ DTYPES = {
         10: "float16", 11: "float64", 12: "uint32", 13: "uint64",
     }.items()
 }  # fmt: skip
+with contextlib.suppress(ImportError):  # it comes with onnx
+    import ml_dtypes
+
+    DTYPES[16] = np.dtype(ml_dtypes.bfloat16)
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 
 

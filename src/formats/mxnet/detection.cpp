@@ -299,7 +299,7 @@ class Proposals {
 
 ValueIds proposal(const Call& call) { return Proposals(call).best(); }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kDetectionTable[] = {
     {"ROIPooling", [](const Call& call) { return pool_regions(call, {}); }},
     {"_contrib_MultiBoxDetection", multibox_detection},
     {"_contrib_MultiBoxPrior", multibox_prior},
@@ -313,6 +313,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> detection_operators() { return kOperators; }
+std::span<const Operator> detection_operators() { return kDetectionTable; }
 
 }  // namespace inlay::mxnet

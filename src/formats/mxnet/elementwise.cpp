@@ -279,7 +279,7 @@ ValueIds argsort(const Call& call) {
 }
 
 // Operators on equal shapes broadcast too: that is how a state of zeros finds its batch size.
-constexpr Operator kOperators[] = {
+constexpr Operator kElementwiseTable[] = {
     {"Activation", activation},
     {"BlockGrad", unchanged},
     {"Cast", cast},
@@ -429,6 +429,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> elementwise_operators() { return kOperators; }
+std::span<const Operator> elementwise_operators() { return kElementwiseTable; }
 
 }  // namespace inlay::mxnet

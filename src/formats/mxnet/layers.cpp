@@ -379,7 +379,7 @@ ValueIds softmax_activation(const Call& call) {
   return {softmax_along(call.builder(), call.in(0), axis, false)};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kLayersTable[] = {
     {"BatchNorm", batch_norm},
     {"BatchNorm_v1", batch_norm},
     {"Convolution", convolution},
@@ -411,6 +411,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> layer_operators() { return kOperators; }
+std::span<const Operator> layer_operators() { return kLayersTable; }
 
 }  // namespace inlay::mxnet

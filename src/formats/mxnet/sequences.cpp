@@ -222,7 +222,7 @@ ValueIds attended_values(const Call& call) {
   })};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kSequencesTable[] = {
     {"RNN", recurrent},
     {"SequenceLast", sequence_last},
     {"SequenceMask", sequence_mask},
@@ -236,6 +236,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> sequence_operators() { return kOperators; }
+std::span<const Operator> sequence_operators() { return kSequencesTable; }
 
 }  // namespace inlay::mxnet

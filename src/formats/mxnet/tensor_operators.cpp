@@ -483,7 +483,7 @@ ValueIds gemm(const Call& call) {
   return {kAdds ? b.binary(kAdd, product, scaled(call.in(2), "beta")) : product};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kTensorOperatorsTable[] = {
     {"Concat", concat},
     {"Flatten", [](const Call& call) { return direct<FlattenOp>(call, 1); }},
     {"Pad", pad},
@@ -536,6 +536,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> tensor_operators() { return kOperators; }
+std::span<const Operator> tensor_operators() { return kTensorOperatorsTable; }
 
 }  // namespace inlay::mxnet

@@ -66,10 +66,10 @@ ValueIds loop(const Call& call) {
   }
 }
 
-constexpr Operator kOperators[] = {{"If", dag::branch}, {"Loop", loop}};
+constexpr Operator kControlTable[] = {{"If", dag::branch}, {"Loop", loop}};
 
 }  // namespace
 
-std::span<const Operator> control_operators() { return kOperators; }
+std::span<const Operator> control_operators() { return kControlTable; }
 
 }  // namespace inlay::onnx

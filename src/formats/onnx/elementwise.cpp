@@ -72,7 +72,7 @@ ValueIds dropout(const Call& call) {
   return {x, full_like(b, x, b.scalar(call.opset() < 10 ? b.type(x) : DType::kBool, 1))};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kElementwiseTable[] = {
     {"Abs", of_one<absolute>},
     {"Acos", INLAY_MATH(std::acos(x))},
     {"Acosh", INLAY_MATH(std::acosh(x))},
@@ -162,6 +162,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> elementwise_operators() { return kOperators; }
+std::span<const Operator> elementwise_operators() { return kElementwiseTable; }
 
 }  // namespace inlay::onnx

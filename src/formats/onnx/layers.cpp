@@ -193,7 +193,7 @@ ValueIds recurrent(const Call& call) {
   return outputs;
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kLayersTable[] = {
     {"AveragePool", average_pool},
     {"Conv", conv},
     {"ConvTranspose", conv_transpose},
@@ -212,6 +212,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> layer_operators() { return kOperators; }
+std::span<const Operator> layer_operators() { return kLayersTable; }
 
 }  // namespace inlay::onnx

@@ -153,7 +153,7 @@ ValueIds top_k(const Call& call) {
                                  {call.in(0), call.input_or_ints(1, "k")}, 2);
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kReductionsTable[] = {
     {"ArgMax", arg_best<true>},
     {"ArgMin", arg_best<false>},
     {"BatchNormalization", batch_norm},
@@ -194,6 +194,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return kOperators; }
+std::span<const Operator> reduction_operators() { return kReductionsTable; }
 
 }  // namespace inlay::onnx

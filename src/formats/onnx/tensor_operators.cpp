@@ -154,7 +154,7 @@ ValueIds resize(const Call& call) {
       attributes)};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kTensorOperatorsTable[] = {
     {"Concat", concat},
     {"Constant", constant},
     {"ConstantOfShape", constant_of_shape},
@@ -190,6 +190,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> tensor_operators() { return kOperators; }
+std::span<const Operator> tensor_operators() { return kTensorOperatorsTable; }
 
 }  // namespace inlay::onnx

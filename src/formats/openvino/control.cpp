@@ -241,11 +241,11 @@ class LoopTranslator {
 
 ValueIds loop(const Call& call) { return std::make_unique<LoopTranslator>(call)->run(); }
 
-constexpr Operator kOperators[] = {{"If", dag::branch}, {"Loop", loop}, {"TensorIterator", loop}};
+constexpr Operator kControlTable[] = {{"If", dag::branch}, {"Loop", loop}, {"TensorIterator", loop}};
 
 }  // namespace
 
-std::span<const Operator> control_operators() { return kOperators; }
+std::span<const Operator> control_operators() { return kControlTable; }
 
 void add_body(NodeRecord& node, GraphRecord body, std::string name) {
   dag::Attribute& attribute = node.attributes.emplace_back();

@@ -501,7 +501,7 @@ ValueIds gather_tree(const Call& call) {
   return {b.cast(b.add<TraceBeamsOp>(inputs), b.type(call.in(0)))};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kDetectionTable[] = {
     {"CTCGreedyDecoder", ctc_greedy_decoder},
     {"CTCGreedyDecoderSeqLen", ctc_greedy_decoder_with_lengths},
     {"DetectionOutput", detection_output},
@@ -524,6 +524,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> detection_operators() { return kOperators; }
+std::span<const Operator> detection_operators() { return kDetectionTable; }
 
 }  // namespace inlay::openvino

@@ -108,7 +108,7 @@ ValueIds fake_quantize(const Call& call) {
 
 ValueId is_finite(Builder& b, ValueId x) { return b.with_scalar(kLess, absolute(b, x), kInfinity); }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kElementwiseTable[] = {
     {"Abs", of_one<absolute>},
     {"Acos", INLAY_MATH(std::acos(x))},
     {"Acosh", INLAY_MATH(std::acosh(x))},
@@ -202,6 +202,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> elementwise_operators() { return kOperators; }
+std::span<const Operator> elementwise_operators() { return kElementwiseTable; }
 
 }  // namespace inlay::openvino

@@ -324,7 +324,7 @@ ValueIds recurrent(const Call& call) {
   return kSequence ? recurrent_sequence(call, kKind, operands) : recurrent_cell(call, kKind, operands);
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kLayersTable[] = {
     {"AdaptiveAvgPool", adaptive_pool<Reduction::kMean>},
     {"AdaptiveMaxPool", adaptive_pool<Reduction::kMax>},
     {"AvgPool", average_pool},
@@ -346,7 +346,7 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> layer_operators() { return kOperators; }
+std::span<const Operator> layer_operators() { return kLayersTable; }
 
 ValueIds recurrent_cell(const Call& call, Cell kind, RecurrentOperands operands) {
   Builder& b = call.builder();

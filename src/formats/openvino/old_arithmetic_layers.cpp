@@ -263,7 +263,7 @@ ValueIds sequence(const Call& call) {
   return results;
 }
 
-constexpr Operator kLayers[] = {
+constexpr Operator kOldArithmeticLayersTable[] = {
     {"ArgMax", arg_max},
     {"BatchNormalization", batch_normalization},
     {"Clamp", [](const Call& call) { return apply(call, Curve::kClamp, call.real("min"), call.real("max")); }},
@@ -319,6 +319,6 @@ constexpr Operator kLayers[] = {
 
 }  // namespace
 
-std::span<const Operator> old_arithmetic_layers() { return kLayers; }
+std::span<const Operator> old_arithmetic_layers() { return kOldArithmeticLayersTable; }
 
 }  // namespace inlay::openvino

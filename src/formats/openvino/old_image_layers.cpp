@@ -216,13 +216,13 @@ ValueIds resample(const Call& call) {
                     .exclude_outside = linear});
 }
 
-constexpr Operator kLayers[] = {
+constexpr Operator kOldImageLayersTable[] = {
     {"Convolution", convolution}, {"Deconvolution", deconvolution}, {"Interp", interp}, {"Norm", local_response_norm},
     {"Pooling", pooling},         {"Resample", resample},
 };
 
 }  // namespace
 
-std::span<const Operator> old_image_layers() { return kLayers; }
+std::span<const Operator> old_image_layers() { return kOldImageLayersTable; }
 
 }  // namespace inlay::openvino

@@ -160,7 +160,7 @@ ValueIds convert(const Call& call) {
   return {stored_as(call.builder(), call.in(0), type)};
 }
 
-constexpr Operator kLayers[] = {
+constexpr Operator kOldTensorLayersTable[] = {
     {"Broadcast", INLAY_BUILD(b.add<ExpandOp>({call.in(0), index_list(call, 1)}))},
     {"Concat", concat},
     {"Convert", convert},
@@ -189,6 +189,6 @@ constexpr Operator kLayers[] = {
 
 }  // namespace
 
-std::span<const Operator> old_tensor_layers() { return kLayers; }
+std::span<const Operator> old_tensor_layers() { return kOldTensorLayersTable; }
 
 }  // namespace inlay::openvino

@@ -166,7 +166,7 @@ ValueIds bucketize(const Call& call) {
   return {reduce(b, kSum, b.cast(passed, type_attribute(call, "output_type", DType::kInt64)), b.ints({-1}), false)};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kReductionsTable[] = {
     {"BatchNormInference", batch_norm},
     {"Bucketize", bucketize},
     {"CumSum", cumulative_sum},
@@ -197,6 +197,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return kOperators; }
+std::span<const Operator> reduction_operators() { return kReductionsTable; }
 
 }  // namespace inlay::openvino

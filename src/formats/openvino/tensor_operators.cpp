@@ -319,7 +319,7 @@ ValueIds interpolate(const Call& call) {
   return {b.cast(y, b.type(call.in(0)))};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kTensorOperatorsTable[] = {
     {"BatchToSpace", batch_shuffle<true>},
     {"Broadcast", broadcast},
     {"Concat", concat},
@@ -358,6 +358,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> tensor_operators() { return kOperators; }
+std::span<const Operator> tensor_operators() { return kTensorOperatorsTable; }
 
 }  // namespace inlay::openvino

@@ -110,7 +110,7 @@ ValueIds fake_quantize_by_attributes(const Call& call) {
 
 ValueIds fake_quantize(const Call& call) { return {fake_quantized(call, call.in(1), call.in(2))}; }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kElementwiseTable[] = {
     {"Abs", of_one<absolute>},
     {"Acos", INLAY_MATH(std::acos(x))},
     {"Acosh", INLAY_MATH(std::acosh(x))},
@@ -201,6 +201,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> elementwise_operators() { return kOperators; }
+std::span<const Operator> elementwise_operators() { return kElementwiseTable; }
 
 }  // namespace inlay::tensorflow

@@ -30,7 +30,7 @@ bool is_any(std::string_view op, std::string_view kind) {
   return op == kind || (op.starts_with("Ref") && op.substr(3) == kind);
 }
 
-struct Role {
+struct EndRole {
   bool consumed = false;
   bool follows_input = false;
   bool observes = false;
@@ -70,9 +70,9 @@ std::vector<size_t> sorted_nodes(const Nodes& nodes, const Users& users) {
   return order;
 }
 
-std::vector<Role> find_roles(const NodeIndex& index, std::vector<size_t> inputs) {
+std::vector<EndRole> find_roles(const NodeIndex& index, std::vector<size_t> inputs) {
   const Users users = users_of_nodes(index);
-  std::vector<Role> roles(users.size());
+  std::vector<EndRole> roles(users.size());
   for (std::vector<size_t> pending = std::move(inputs); !pending.empty();) {
     const size_t i = pending.back();
     pending.pop_back();
@@ -80,7 +80,7 @@ std::vector<Role> find_roles(const NodeIndex& index, std::vector<size_t> inputs)
   }
   for (const size_t i : sorted_nodes(index.nodes(), users)) {
     const NodeRecord& node = index.nodes()[i];
-    Role& role = roles[i];
+    EndRole& role = roles[i];
     role.observes = is_observer(node);
     bool closes_loop = false;
     for (const std::string& input : node.inputs) {
@@ -151,12 +151,12 @@ Signature guess_ends(const NodeIndex& index) {
     inputs.push_back(i);
     ends.inputs.push_back(end_at(node, 0));
   }
-  const std::vector<Role> roles = find_roles(index, std::move(inputs));
+  const std::vector<EndRole> roles = find_roles(index, std::move(inputs));
   // A loop has an Exit for each of its counters too, so one is taken for a result only if there is no other.
   for (const bool exits : {false, true}) {
     for (size_t i = 0; i < roles.size(); ++i) {
       const NodeRecord& node = index.nodes()[i];
-      const Role& role = roles[i];
+      const EndRole& role = roles[i];
       const bool computed = !node.inputs.empty() && (role.follows_input || ends.inputs.empty());
       if (computed && !role.consumed && !role.observes && role.depth == 0 && is_any(node.op, "Exit") == exits &&
           node.op != "Const" && !is_chore(node) && !node.name.ends_with("/pred_id"))

@@ -64,7 +64,7 @@ Items loop(Scope& scope, int32_t vertex, const Items& inputs) {
   return build_loop(scope.region(), inputs, calling("cond"), calling("body"));
 }
 
-constexpr Special kOperators[] = {
+constexpr Special kFunctionsTable[] = {
     {"Case", select_case, true},          {"If", branch, true},
     {"PartitionedCall", call, true},      {"StatefulPartitionedCall", call, true},
     {"StatelessCase", select_case, true}, {"StatelessIf", branch, true},
@@ -88,6 +88,6 @@ Items call_function(Shared& shared, Region& region, std::string_view name, Items
   return results;
 }
 
-std::span<const Special> function_operators() { return kOperators; }
+std::span<const Special> function_operators() { return kFunctionsTable; }
 
 }  // namespace inlay::tensorflow

@@ -412,7 +412,7 @@ ValueIds lstm_layer(const Call& call) {
   return outputs;
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kLayersTable[] = {
     {"AvgPool", pool<Pooling::kMean>},
     {"BatchMatMul", batch_product},
     {"BatchMatMulV2", batch_product},
@@ -443,6 +443,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> layer_operators() { return kOperators; }
+std::span<const Operator> layer_operators() { return kLayersTable; }
 
 }  // namespace inlay::tensorflow

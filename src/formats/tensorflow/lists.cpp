@@ -156,7 +156,7 @@ Items pop(const ListCall& c) {
   return {c.resized(c.list(0), last), {c.read(c.list(0), last, 1)[0]}};
 }
 
-constexpr Special kOperators[] = {
+constexpr Special kListsTable[] = {
     {"EmptyTensorList", with_call<empty_list>},
     {"TensorArrayConcatV3", with_call<join<1>>},
     {"TensorArrayGatherV3", with_call<read<2, 1, kAbsent>>},
@@ -184,6 +184,6 @@ constexpr Special kOperators[] = {
 
 }  // namespace
 
-std::span<const Special> list_operators() { return kOperators; }
+std::span<const Special> list_operators() { return kListsTable; }
 
 }  // namespace inlay::tensorflow

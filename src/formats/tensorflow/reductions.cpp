@@ -69,7 +69,7 @@ ValueIds suppress(const Call& call) {
   return results;
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kReductionsTable[] = {
     {"All", reduction<Reduction::kMin>},
     {"Any", reduction<Reduction::kMax>},
     {"ArgMax", arg_best<true>},
@@ -95,6 +95,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return kOperators; }
+std::span<const Operator> reduction_operators() { return kReductionsTable; }
 
 }  // namespace inlay::tensorflow

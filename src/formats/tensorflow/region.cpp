@@ -15,12 +15,12 @@ INLAY_NOINLINE ValueId as_condition(Builder& b, ValueId x) {
   return b.rank(truth) == 0 ? truth : b.reshape(truth, b.ints({}));
 }
 
-struct Side {
+struct BranchSide {
   std::unique_ptr<Region> region;
   Items results;
 
   // What goes wrong here and not on the other side.
-  FaultPtr own_fault(const Side& other) const {
+  FaultPtr own_fault(const BranchSide& other) const {
     FaultPtr fault;
     for (size_t i = 0; i < results.size(); ++i) {
       if (!other.results[i].fault) fault = combined(fault, results[i].fault);
@@ -29,8 +29,8 @@ struct Side {
   }
 };
 
-INLAY_NOINLINE Items add_branch(Region& outer, ValueId predicate, const std::shared_ptr<IfOp>& op, Side& yes,
-                                Side& no) {
+INLAY_NOINLINE Items add_branch(Region& outer, ValueId predicate, const std::shared_ptr<IfOp>& op, BranchSide& yes,
+                                BranchSide& no) {
   Items items(yes.results.size());
   ValueIds outputs[2];
   for (size_t i = 0; i < items.size(); ++i) {
@@ -44,7 +44,7 @@ INLAY_NOINLINE Items add_branch(Region& outer, ValueId predicate, const std::sha
   yes.region->finish(outputs[0]);
   no.region->finish(outputs[1]);
   ValueIds inputs{predicate};
-  for (const Side* side : {&yes, &no})
+  for (const BranchSide* side : {&yes, &no})
     inputs.insert(inputs.end(), side->region->captured().begin(), side->region->captured().end());
   const ValueIds results = outer.add_node(op, std::move(inputs), outputs[0].size());
   auto next = results.begin();
@@ -224,7 +224,7 @@ Items build_branch(Region& outer, ValueId predicate, const BranchFunction& side_
   predicate = as_condition(outer, predicate);
   if (outer.is_constant(predicate)) return side_of(outer, outer.number(predicate) != 0);
   const auto op = std::make_shared<IfOp>();
-  std::vector<Side> sides(2);
+  std::vector<BranchSide> sides(2);
   for (const size_t i : {0, 1}) {
     sides[i].region = std::make_unique<Region>(op->branches[i], outer.context(), &outer.graph());
     sides[i].results = side_of(*sides[i].region, i == 0);

@@ -257,7 +257,7 @@ ValueIds crop_and_resize(const Call& call) {
                              call.choice("method", {"bilinear", "nearest"}) == 1, call.real("extrapolation_value", 0))};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kTensorOperatorsTable[] = {
     {"BatchToSpace", batch_shuffle<true>},
     {"BatchToSpaceND", batch_shuffle<true>},
     {"BroadcastArgs", broadcast_shapes},
@@ -314,6 +314,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> tensor_operators() { return kOperators; }
+std::span<const Operator> tensor_operators() { return kTensorOperatorsTable; }
 
 }  // namespace inlay::tensorflow

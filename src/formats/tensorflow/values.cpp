@@ -56,7 +56,7 @@ Items variable_shape(Scope& scope, int32_t vertex, const Items& inputs) {
   return {{b.cast(b.shape_of(call.in(0)), call.type("out_type", DType::kInt32))}};
 }
 
-constexpr Special kOperators[] = {
+constexpr Special kValuesTable[] = {
     {"Assert", nothing, true},
     {"CheckNumerics", pass_on},
     {"Const", constant},
@@ -86,6 +86,6 @@ constexpr Special kOperators[] = {
 
 bool is_learning_phase(const NodeRecord& node) { return node.name.ends_with("keras_learning_phase"); }
 
-std::span<const Special> value_operators() { return kOperators; }
+std::span<const Special> value_operators() { return kValuesTable; }
 
 }  // namespace inlay::tensorflow

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <inlay/sparse.hpp>
 #include <new>
 
 #include "unit/api/rig.h"
@@ -34,12 +35,14 @@ namespace {
 
 class AllocationTest : public testing::TestWithParam<int32_t> {
  protected:
-  Rig load(const std::string& bytes) {
+  Rig load(const std::string& bytes) { return Rig(bytes, counted_options()); }
+
+  inlay_runtime_options counted_options() {
     inlay_runtime_options options = with_threads(GetParam());
     options.allocate = CountingAllocator::allocate;
     options.deallocate = CountingAllocator::deallocate;
     options.allocator_user = &allocator_;
-    return Rig(bytes, options);
+    return options;
   }
 
   // Over a few runs, each as a host would do it: set `x`, run, and look at an output.
@@ -117,6 +120,33 @@ TEST_P(AllocationTest, NoneWithStateFedBack) {
     if (bound) rig.bind("sum", buffer);
     rig.prepare();
     EXPECT_EQ(allocations_in_runs(rig, "sum"), 0) << bound;
+  }
+}
+
+TEST_P(AllocationTest, NoneInASolve) {
+  constexpr int32_t kRows = 20'000;
+  std::vector<int32_t> starts = {0};
+  std::vector<int32_t> columns;
+  Floats entries;
+  for (int32_t row = 0; row < kRows; ++row) {
+    for (int32_t column = std::max(row - 1, 0); column < std::min(row + 2, kRows); ++column) {
+      columns.push_back(column);
+      entries.push_back(column == row ? 3 : -1);
+    }
+    starts.push_back(static_cast<int32_t>(columns.size()));
+  }
+  const Floats b = seeded_values(kRows, 2);
+  Floats x(kRows);
+  const v1::Matrix matrix(v1::Runtime(counted_options()),
+                          v1::csr(kRows, kRows, starts.data(), columns.data(), entries.data()));
+  v1::SolverOptions options;
+  for (options.method = INLAY_METHOD_CG; options.method <= INLAY_METHOD_GMRES; ++options.method) {
+    for (options.preconditioner = 1; options.preconditioner <= INLAY_PRECONDITIONER_AMG; ++options.preconditioner) {
+      v1::Solver solver(matrix, options);
+      const int64_t before = calls_of_new + allocator_.calls;
+      EXPECT_GT(solver.solve(b.data(), x.data()).iterations, 0U);
+      EXPECT_EQ(calls_of_new + allocator_.calls, before) << options.method << ", " << options.preconditioner;
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 /* Compiled as strict C99. A struct with tail padding fails here: a later version could not put a field there. */
-#include <inlay/inlay.h>
+#include <inlay/doctor.h>
+#include <inlay/opencl.h>
 #include <stddef.h>
 
 #define ENDS_WITH(type, field) \
@@ -7,7 +8,15 @@
 
 ENDS_WITH(inlay_tensor, dtype);
 ENDS_WITH(inlay_value_info, dim_names);
-ENDS_WITH(inlay_runtime_options, reserved);
+ENDS_WITH(inlay_runtime_options, reserved_2);
+ENDS_WITH(inlay_csr, reserved);
+ENDS_WITH(inlay_solver_options, restart);
+ENDS_WITH(inlay_solve_options, progress_user);
+ENDS_WITH(inlay_solve_report, tolerance);
+ENDS_WITH(inlay_opencl_options, library);
+ENDS_WITH(inlay_doctor_options, system);
+ENDS_WITH(inlay_finding, reserved_2);
+ENDS_WITH(inlay_dependency, where);
 ENDS_WITH(inlay_input_spec, dtype);
 ENDS_WITH(inlay_companion, name);
 ENDS_WITH(inlay_model_options, tags);

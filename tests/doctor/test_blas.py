@@ -125,7 +125,8 @@ def test_parts_from_two_installations(client):
     at = content.rindex(b"\xbd\x04\xef\xfe") + 10 if IS_WINDOWS else content.rindex(b"C++ Compiler 20") + 16
     Path("anaconda").mkdir()
     Path("anaconda", core).write_bytes(content[:at] + bytes([content[at] - 1]) + content[at + 1 :])
-    (error,) = Diagnosis(library, "--path", "mkl", "--path", "anaconda").errors
+    error = Diagnosis(library, "--path", "mkl", "--path", "anaconda").errors[0]
+    assert error["chain"] == [RT, core]
     assert (error["rule"], Path(error["file"]).parent.name) == ("mixed-versions", "anaconda")
 
 

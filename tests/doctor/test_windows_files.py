@@ -82,7 +82,7 @@ def test_a_delayed_import_is_only_a_warning(host):
     Path("later.def").write_text("LIBRARY later.dll\nEXPORTS\nvalue")
     # GNU ld leaves the table of delayed imports out of the header.
     for command in (
-        "lld-link-14 /lib /machine:x64 /def:later.def /out:later.lib",
+        "lld-link-14 /machine:x64 /def:later.def /out:later.lib",
         "clang-14 --target=x86_64-pc-windows-msvc -c plugin.c",
         "lld-link-14 /dll /noentry /delayload:later.dll /export:answer /export:rarely plugin.o later.lib",
     ):

@@ -29,6 +29,7 @@ has_package() {
     libstb-dev) has_header stb/stb_image.h || has_header stb_image.h ;;
     rapidjson-dev) has_header rapidjson/reader.h ;;
     opencl-c-headers) has_header CL/cl.h ;;
+    ocl-icd-libopencl1) compgen -G '/usr/lib/*/libOpenCL.so.1' >/dev/null ;;
     pocl-opencl-icd) [[ -f /etc/OpenCL/vendors/pocl.icd ]] ;;
     libopenblas0-pthread) compgen -G '/usr/lib/*/openblas-pthread/libopenblas.so.0' >/dev/null ;;
     lld-14) has_command lld-link-14 ;;

@@ -18,7 +18,7 @@ std::pair<std::string, Symbol> target_of(const Symbol& forwarder) {
   const size_t dot = std::min(forwarder.forward.rfind('.'), forwarder.forward.size() - 1);
   std::string library = forwarder.forward.substr(0, dot);
   if (!lower_case(library).ends_with(".dll") && !lower_case(library).ends_with(".exe")) library += ".dll";
-  return {std::move(library), {forwarder.forward.substr(dot + 1), {}}};
+  return {std::move(library), Symbol{forwarder.forward.substr(dot + 1), {}}};
 }
 
 }  // namespace

@@ -82,10 +82,10 @@ class Csr : public Rows<uint32_t, double> {
   Array<double> own_values_;
 };
 
-Csr transposed(Heap& heap, const Csr& matrix);
+Csr transposed(Heap& heap, const Csr& a);
 
 // Of a tidy matrix, to within the rounding of the precision that it came in.
-bool is_symmetric(Heap& heap, const Csr& matrix, Precision precision);
+bool is_symmetric(Heap& heap, const Csr& a, Precision precision);
 
 // Each array's elements, rounded to floats.
 Array<float> rounded(Heap& heap, const double* values, int64_t count);

@@ -87,7 +87,7 @@ class Multigrid final : public Preconditioner {
       std::optional<Coarsening> next;
       if (levels_.size() < kMostLevels)
         next = coarsen(from.heap, from.parallel, a, static_cast<int>(levels_.size()) - 1);
-      if (!is_finest) level.owned = backend_.upload(std::move(coarse));
+      if (!is_finest) level.owned = backend_.upload(std::exchange(coarse, {}));
       level.matrix = is_finest ? &from.on_device : level.owned.get();
       is_last = !next;
       if (is_last) continue;

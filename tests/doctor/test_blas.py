@@ -43,8 +43,8 @@ CLIENT = """
 #endif
 float a[256 * 256] = {3}, c[256 * 256];
 int main(int argc, char** argv) {
-  ((void (*)(int, int, int, int, int, int, float, float*, int, float*, int, float, float*, int))FIND(argv[1], "cblas_sgemm"))(
-      101, 111, 111, 256, 256, 256, 1, a, 256, a, 256, 0, c, 256);
+  typedef void Product(int, int, int, int, int, int, float, float*, int, float*, int, float, float*, int);
+  ((Product*)FIND(argv[1], "cblas_sgemm"))(101, 111, 111, 256, 256, 256, 1, a, 256, a, 256, 0, c, 256);
   printf("%g", c[0]);
 }
 """

@@ -90,8 +90,8 @@ def passes_on_onnx_runtime(case):
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     try:
         session = onnxruntime.InferenceSession(case.model.SerializeToString(), options)
-        for feeds, expected in data_sets(case):
-            feeds = {name: as_value(array) for name, array in feeds.items()}
+        for arrays, expected in data_sets(case):
+            feeds = {name: as_value(array) for name, array in arrays.items()}
             if any(isinstance(array, np.ndarray) and array.dtype.kind == "V" for array in expected):
                 wrap = onnxruntime.OrtValue.ortvalue_from_numpy
                 feeds = {name: wrap(value) if isinstance(value, np.ndarray) else value for name, value in feeds.items()}

@@ -22,7 +22,7 @@ endif()
 
 # Compiles the kernels into the object library inlay_kernels_<isa>.
 function(inlay_add_kernels isa)
-  set(sources blend depthwise elementwise gemm rearrange reduce table winograd)
+  set(sources blend depthwise elementwise gemm integers rearrange reduce table winograd)
   if(isa MATCHES "sse2|avx2")
     list(APPEND sources sparse)
   endif()
@@ -53,6 +53,8 @@ if(MSVC)
 else()
   inlay_add_kernels(avx2 -mavx2 -mfma)
   inlay_add_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+  set_source_files_properties(kernels/simd/integers.cpp PROPERTIES
+    COMPILE_OPTIONS "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,inlay_kernels_avx512>:-mavx512vnni>")
 endif()
 
 # Every file below these folders, but for the kernels and those of another system.

@@ -139,3 +139,10 @@ need_windows_wheels() {
     --platform win_amd64 --only-binary=:all: --target "$folder" "$@" >&2
   cp "$python_versions" "$folder/installed"
 }
+
+# PyTorch and Transformers, which export the models of `./dev test models` into build/models.
+need_exported_models() {
+  local prefix=$peers/exporter
+  need_conda_package pytorch-cpu=2.10 "$prefix" "$prefix/bin/python" python=3.12 transformers=4.57 onnx timm
+  "$prefix/bin/python" -P bench/models/export.py build/models >&2
+}

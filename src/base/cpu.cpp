@@ -55,6 +55,8 @@ Isa best_isa() {
   return has_all(saved, kZmmSaved) && has_all(features, kAvx512FDqBwVl) ? Isa::kAvx512 : Isa::kAvx2;
 }
 
+bool has_vnni() { return has_all(cpuid(7).ecx, 1U << 11); }
+
 const char* to_text(Isa isa) { return isa == Isa::kAvx512 ? "avx512" : isa == Isa::kAvx2 ? "avx2" : "sse2"; }
 
 void spin_pause() { _mm_pause(); }

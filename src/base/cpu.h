@@ -11,6 +11,9 @@ enum class Isa : int32_t { kSse2 = 1, kAvx2 = 2, kAvx512 = 3 };
 // The best instruction set that both the CPU and the operating system support.
 Isa best_isa();
 
+// Whether AVX-512, where it is there, has the products of bytes.
+bool has_vnni();
+
 const char* to_text(Isa isa);
 
 // Tells the core that this thread is waiting in a loop.

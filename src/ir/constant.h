@@ -25,6 +25,8 @@ class Constant {
   // Gives the elements without keeping them: if they are not in memory, they are read into `spare`.
   const void* peek(Buffer& spare) const;
 
+  DType stored_type;  // in the file
+
  private:
   Heap& heap_;
   Tensor tensor_;

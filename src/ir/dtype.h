@@ -24,6 +24,11 @@ enum class DType : int32_t {
   kUint32 = 12,
   kUint64 = 13,
   kBFloat16 = 16,
+  // Only in files:
+  kUint4 = 21,
+  kInt4 = 22,
+  kUint2 = 25,
+  kInt2 = 26,
 };
 
 constexpr int64_t element_size(DType type) {
@@ -49,8 +54,15 @@ constexpr int64_t element_size(DType type) {
 const char* to_text(DType type);
 
 constexpr bool is_half(DType type) { return type == DType::kFloat16 || type == DType::kBFloat16; }
-// Inside a model, 16-bit floats are float32.
-constexpr DType computed_type(DType stored) { return is_half(stored) ? DType::kFloat32 : stored; }
+// Of the integers that share a byte; 0 for other types.
+constexpr int packed_bits(DType type) {
+  return type == DType::kUint4 || type == DType::kInt4 ? 4 : type == DType::kUint2 || type == DType::kInt2 ? 2 : 0;
+}
+// Inside a model, 16-bit floats are float32, and each of those integers has a byte.
+constexpr DType computed_type(DType stored) {
+  if (packed_bits(stored) > 0) return stored == DType::kInt4 || stored == DType::kInt2 ? DType::kInt8 : DType::kUint8;
+  return is_half(stored) ? DType::kFloat32 : stored;
+}
 constexpr bool is_real(DType type) { return type == DType::kFloat32 || type == DType::kFloat64; }
 constexpr bool is_index(DType type) { return type == DType::kInt32 || type == DType::kInt64; }
 

@@ -127,6 +127,7 @@ struct OpTraits {
   InputSet moves = 0;
   bool dynamic = false;   // run decides the outputs' shapes
   bool weighted = false;  // it is a WeightedOp
+  bool varies = false;    // it is never computed ahead of a run, even from constants
 };
 
 // Each operator has a `static constexpr OpTraits kTraits`, whose address also identifies it.

@@ -4,7 +4,8 @@
 namespace inlay {
 
 const Kernels& kernels_for(Isa isa) {
-  return isa == Isa::kAvx512 ? avx512::kKernels : isa == Isa::kAvx2 ? avx2::kKernels : sse2::kKernels;
+  if (isa == Isa::kAvx512) return has_vnni() ? avx512::kKernelsWithVnni : avx512::kKernels;
+  return isa == Isa::kAvx2 ? avx2::kKernels : sse2::kKernels;
 }
 
 const SparseKernels& sparse_kernels_for(Isa isa) {

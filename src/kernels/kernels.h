@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "base/cpu.h"
+#include "kernels/integers.h"
 
 namespace inlay {
 
@@ -170,6 +171,7 @@ struct Kernels {
   int64_t lanes;
   int64_t panel_width;
   int64_t tile_rows;  // of a full panel's register tile
+  const IntegerKernels* integers;
 
   // A result does not depend on how the caller cuts the rows into calls.
   void (*gemm)(const GemmPanel&);
@@ -205,6 +207,7 @@ struct Kernels {
   void (*pack_rows)(const float* input, int64_t input_stride, float* panel, int64_t rows, int64_t columns);
 };
 
+// This asks the CPU, which is slow in a virtual machine.
 const Kernels& kernels_for(Isa isa);
 
 namespace sse2 {
@@ -215,7 +218,8 @@ extern const Kernels kKernels;
 }
 namespace avx512 {
 extern const Kernels kKernels;
-}
+extern const Kernels kKernelsWithVnni;
+}  // namespace avx512
 // AVX-512's tilings in plain C++, built only into the tests, so that any machine can check them.
 namespace portable {
 extern const Kernels kKernels;

@@ -85,7 +85,7 @@ ValueIds Builder::add_node(const OpPtr& op, ValueIds inputs, size_t outputs) {
 }
 
 bool Builder::worth_folding(const Op& op, const ValueIds& inputs, const Trial& trial) {
-  if (op.traits().dynamic) return false;
+  if (op.traits().dynamic || op.traits().varies) return false;
   int64_t read = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == kNoValue) continue;

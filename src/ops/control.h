@@ -8,6 +8,10 @@ namespace inlay {
 // Deeper nesting is refused, which keeps every recursion within a 64 KiB stack.
 constexpr int kMaxNesting = 32;
 
+inline void check_nesting(int nesting) {
+  if (nesting > kMaxNesting) unsupported("its branches and loops are nested deeper than the limit of ", kMaxNesting);
+}
+
 // Inputs: the condition, then the first branch's inputs, then the second's.
 class IfOp final : public Op {
  public:

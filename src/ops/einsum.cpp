@@ -1,6 +1,6 @@
 // Einstein summation, as transposes around one matrix product.
+#include "ops/expression.h"
 #include "ops/indexing.h"
-#include "ops/recipes.h"
 
 namespace inlay {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 // An axis is labelled by its letter, or under an ellipsis by its negative distance from the ellipsis's end.
 using Labels = Shape;
 
-struct Term {
+struct Factor {
   ValueId value;
   Labels labels;
 };
@@ -26,7 +26,6 @@ Labels parse(std::string_view written, int64_t ellipsis_axes) {
     }
     const auto letter = static_cast<unsigned char>(written[0]);
     if (letter == '.') invalid("its equation has a dot outside an ellipsis");
-    if (labels.contains(letter)) unsupported("an equation that takes or makes a diagonal is not supported");
     if (letter != ' ') labels.push_back(letter);
     written.remove_prefix(1);
   }
@@ -52,13 +51,13 @@ int64_t position(const Labels& labels, int64_t label) {
   return std::find(labels.begin(), labels.end(), label) - labels.begin();
 }
 
-Permutation positions(const Term& term, Labels wanted) {
+Permutation positions(const Factor& term, Labels wanted) {
   for (int i = 0; i < wanted.rank(); ++i) wanted[i] = position(term.labels, wanted[i]);
   return wanted;
 }
 
 // Sums over the axes that nothing else names.
-Term without_lone_axes(Builder& b, const Term& term, const Labels& other, const Labels& output) {
+Factor without_lone_axes(Builder& b, const Factor& term, const Labels& other, const Labels& output) {
   const auto needed = [&](int64_t label) { return other.contains(label) || output.contains(label); };
   const Labels lone = those(term.labels, std::not_fn(needed));
   if (lone.rank() == 0) return term;
@@ -66,7 +65,7 @@ Term without_lone_axes(Builder& b, const Term& term, const Labels& other, const 
 }
 
 // [batch..., first, second], where each of the two is any number of the term's axes.
-ValueId as_matrices(Builder& b, const Term& term, const Labels& batch, const Labels& first, const Labels& second) {
+ValueId as_matrices(Builder& b, const Factor& term, const Labels& batch, const Labels& first, const Labels& second) {
   const ValueId x = transposed_weights(b, term.value, positions(term, joined(batch, first, second)));
   const Shape shape = b.shape(x);
   const int split = batch.rank() + first.rank();
@@ -75,12 +74,12 @@ ValueId as_matrices(Builder& b, const Term& term, const Labels& batch, const Lab
       b, x, joined(shape.slice(0, batch.rank()), {shape.count(batch.rank(), split), shape.count(split, shape.rank())}));
 }
 
-ValueId lengths_of(Builder& b, const Term& term, const Labels& labels) {
+ValueId lengths_of(Builder& b, const Factor& term, const Labels& labels) {
   return b.add<GatherOp>({b.shape_of(term.value), b.ints(positions(term, labels))}, 0);
 }
 
-Term product(Builder& b, Term left, Term right, const Labels& output) {
-  const auto only_in = [&](const Term& term, const Term& other) {
+Factor product(Builder& b, Factor left, Factor right, const Labels& output) {
+  const auto only_in = [&](const Factor& term, const Factor& other) {
     return those(output, [&](int64_t label) { return term.labels.contains(label) && !other.labels.contains(label); });
   };
   Labels rows = only_in(left, right);
@@ -107,37 +106,77 @@ Term product(Builder& b, Term left, Term right, const Labels& output) {
   return {result, joined(batch, rows, columns)};
 }
 
+// Where a label stands twice, the diagonal of those two axes takes their place.
+Factor without_repeats(Builder& b, Factor term) {
+  for (int second = 1; second < term.labels.rank(); ++second) {
+    const int64_t label = term.labels[second];
+    const auto first = static_cast<int>(position(term.labels, label));
+    if (first == second) continue;
+    const Expr x = Expr(b, term.value).move_axis(second, -1).move_axis(first, -1);
+    const Expr flat = x.reshape({x.dims(0, -2), x.dim(-1) * x.dim(-1)});
+    term.value = flat.gather(counting_to(x.dim(-1)) * (x.dim(-2) + 1), -1).move_axis(-1, first).id();
+    term.labels = joined(term.labels.slice(0, second), term.labels.slice(second + 1, term.labels.rank()));
+    --second;
+  }
+  return term;
+}
+
+// Without an arrow, the result has the ellipsis and then the letters that stand once, in alphabetical order.
+std::string implied_output(std::string_view inputs) {
+  std::string output(kEllipsis);
+  for (char letter = 'A'; letter <= 'z'; ++letter) {
+    if (std::count(inputs.begin(), inputs.end(), letter) == 1) output += letter;
+  }
+  return output;
+}
+
 }  // namespace
 
 ValueId einsum(Builder& b, std::string_view equation, const ValueIds& operands) {
+  constexpr size_t kMostOperands = 64;
   const size_t arrow = equation.find("->");
   std::string_view inputs = equation.substr(0, arrow);
-  if (arrow == std::string_view::npos || operands.size() > 2 ||
-      std::count(inputs.begin(), inputs.end(), ',') + 1 != std::ssize(operands))
+  if (std::count(inputs.begin(), inputs.end(), ',') + 1 != std::ssize(operands) || operands.size() > kMostOperands ||
+      std::count(operands.begin(), operands.end(), kNoValue) > 0)
     invalid("its equation ", Quoted{equation}, " does not suit ", operands.size(), " input(s)");
+  const std::string result_labels =
+      arrow == std::string_view::npos ? implied_output(inputs) : std::string(equation.substr(arrow + 2));
 
-  Term terms[2] = {};
+  std::vector<Factor> terms;
   int64_t most_ellipsis_axes = 0;
-  for (size_t i = 0; i < operands.size(); ++i) {
+  for (const ValueId operand : operands) {
     const std::string_view written = inputs.substr(0, inputs.find(','));
     inputs.remove_prefix(std::min(written.size() + 1, inputs.size()));
-    int64_t ellipsis_axes = 0;
-    if (written.find(kEllipsis) != std::string_view::npos) {
-      if (b.rank(operands[i]) < 0)
-        unsupported("with an ellipsis its inputs' ranks must be known. Give the inputs' shapes");
-      ellipsis_axes = b.rank(operands[i]) - parse(written, 0).rank();
-    }
+    const bool has_ellipsis = written.find(kEllipsis) != std::string_view::npos;
+    if (has_ellipsis && b.rank(operand) < 0)
+      unsupported("with an ellipsis its inputs' ranks must be known. Give the inputs' shapes");
+    const int64_t ellipsis_axes = has_ellipsis ? b.rank(operand) - parse(written, 0).rank() : 0;
     most_ellipsis_axes = std::max(most_ellipsis_axes, ellipsis_axes);
     const Labels labels = parse(written, ellipsis_axes);
-    terms[i] = {of_rank(b, operands[i], labels.rank()), labels};
+    terms.push_back(without_repeats(b, {of_rank(b, operand, labels.rank()), labels}));
   }
-  const Labels output = parse(equation.substr(arrow + 2), most_ellipsis_axes);
+  const auto named_from = [&](size_t first, int64_t label) {
+    return std::ranges::any_of(std::span(terms).subspan(first),
+                               [&](const Factor& term) { return term.labels.contains(label); });
+  };
+  const Labels output = parse(result_labels, most_ellipsis_axes);
   for (const int64_t label : output) {
-    if (!terms[0].labels.contains(label) && !terms[1].labels.contains(label))
+    if (!named_from(0, label))
       invalid("the output of its equation ", Quoted{equation}, " has an axis that no input has");
+    if (std::count(output.begin(), output.end(), label) > 1)
+      unsupported("an equation that makes a diagonal is not supported");
   }
-  Term result = without_lone_axes(b, terms[0], terms[1].labels, output);
-  if (operands.size() == 2) result = product(b, result, without_lone_axes(b, terms[1], result.labels, output), output);
+  Factor result = terms[0];
+  for (size_t i = 1; i < terms.size(); ++i) {
+    // What the output or a later operand names stays.
+    Labels kept =
+        those(output, [&](int64_t label) { return result.labels.contains(label) || terms[i].labels.contains(label); });
+    for (const Labels& labels : {result.labels, terms[i].labels})
+      kept.append(those(labels, [&](int64_t label) { return !kept.contains(label) && named_from(i + 1, label); }));
+    result = without_lone_axes(b, result, terms[i].labels, kept);
+    result = product(b, result, without_lone_axes(b, terms[i], result.labels, kept), kept);
+  }
+  result = without_lone_axes(b, result, {}, output);
   return b.transpose(result.value, positions(result, output));
 }
 

@@ -211,8 +211,13 @@ ValueId softmax_along(Builder& b, ValueId x, int64_t axis, bool logarithm) {
   if (b.type(x) == DType::kFloat32) return b.add<SoftmaxOp>({x}, axis, logarithm);
   const ValueId shifted = b.binary(kSubtract, x, reduce(b, Reduction::kMax, x, b.ints({axis})));
   const ValueId powers = b.unary(Curve::kExp, shifted);
-  const ValueId sum = reduce(b, Reduction::kSum, powers, b.ints({axis}));
-  return logarithm ? b.binary(kSubtract, shifted, b.unary(Curve::kLog, sum)) : b.binary(kDivide, powers, sum);
+  const auto sum_of = [&](ValueId terms) { return reduce(b, Reduction::kSum, terms, b.ints({axis})); };
+  if (!logarithm) return b.binary(kDivide, powers, sum_of(powers));
+  // One of the terms of 1 is left out of the sum, where it would swallow the others.
+  const ValueId tops = b.cast(b.with_scalar(kEqual, shifted, 0), b.type(x));
+  const ValueId rest =
+      b.binary(kAdd, sum_of(b.binary(kSubtract, powers, tops)), b.with_scalar(kSubtract, sum_of(tops), 1));
+  return b.binary(kSubtract, shifted, math(b, rest, [](double number) { return std::log1p(number); }));
 }
 
 Moments moments(Builder& b, ValueId x, ValueId axes, bool centred) {

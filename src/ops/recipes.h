@@ -12,7 +12,7 @@ ValueId matmul(Builder& b, ValueId left, ValueId right);
 ValueId matmul_transposed(Builder& b, ValueId left, ValueId right);
 ValueId swap_last_axes(Builder& b, ValueId x);
 
-// numpy's einsum of one or two operands, with the output spelled out: "abc,cd->abd".
+// numpy's einsum, such as "abc,cd->abd". Operands are multiplied from left to right.
 ValueId einsum(Builder& b, std::string_view equation, const ValueIds& operands);
 
 // Like b.transpose and b.reshape, but large constants stay in their file until they are packed. Reading one recurses

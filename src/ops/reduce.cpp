@@ -217,12 +217,12 @@ void NormalizeOp::run(const Running& running) const {
   });
 }
 
-void CumSumOp::infer(const Operands& operands) const {
+void CumulativeOp::infer(const Operands& operands) const {
   if (!may_equal(IntList(operands.in(1)).size(), 1)) invalid("its axis must be one number");
   operands.out().describe(operands.in(0).type, operands.in(0).shape);
 }
 
-void CumSumOp::run(const Running& running) const {
+void CumulativeOp::run(const Running& running) const {
   const AxisView view = AxisView::of(running.out().shape, IntList(running.in(1))[0]);
   const int64_t step = reverse_ ? -view.inner : view.inner;
   with_number_type(running.out().type, [&]<class T>(T) {
@@ -230,10 +230,11 @@ void CumSumOp::run(const Running& running) const {
     T* out = running.out().as<T>();
     for (int64_t outer = 0; outer < view.outer; ++outer) {
       int64_t row = (outer * view.length + (reverse_ ? view.length - 1 : 0)) * view.inner;
-      for (int64_t i = row; i < row + view.inner; ++i) out[i] = exclusive_ ? T{0} : in[i];
+      for (int64_t i = row; i < row + view.inner; ++i) out[i] = exclusive_ ? static_cast<T>(multiply_) : in[i];
       for (int64_t done = 1; done < view.length; ++done, row += step) {
         for (int64_t i = row; i < row + view.inner; ++i) {
-          out[i + step] = sum_of(out[i], in[exclusive_ ? i : i + step]);
+          const T next = in[exclusive_ ? i : i + step];
+          out[i + step] = multiply_ ? product_of(out[i], next) : sum_of(out[i], next);
         }
       }
     }

@@ -77,17 +77,19 @@ class NormalizeOp final : public Op {
   const Attributes attributes;
 };
 
-// Inputs: data, axis.
-class CumSumOp final : public Op {
+// Running sums or products. Inputs: data, axis.
+class CumulativeOp final : public Op {
  public:
-  static constexpr OpTraits kTraits{.name = "CumSum", .required_inputs = 2};
-  CumSumOp(bool exclusive, bool reverse) : Op(kTraits), exclusive_(exclusive), reverse_(reverse) {}
+  static constexpr OpTraits kTraits{.name = "Cumulative", .required_inputs = 2};
+  CumulativeOp(bool exclusive, bool reverse, bool multiply = false)
+      : Op(kTraits), exclusive_(exclusive), reverse_(reverse), multiply_(multiply) {}
   void infer(const Operands& operands) const override;
   void run(const Running& running) const override;
 
  private:
   bool exclusive_;
   bool reverse_;
+  bool multiply_;
 };
 
 }  // namespace inlay

@@ -35,6 +35,13 @@ void ViewOp::run(const Running& running) const {
   copy_bytes(running.out().data, running.in(0).data, running.out().byte_size());
 }
 
+void BitCastOp::infer(const Operands& operands) const {
+  const Tensor& x = operands.in(0);
+  if (element_size(to_) == 0 || to_ == DType::kBool) unsupported("the element type ", to_, " is not supported");
+  if (element_size(to_) != element_size(x.type)) invalid(x.type, " and ", to_, " differ in size");
+  operands.out().describe(to_, x.shape);
+}
+
 void IdentityOp::infer(const Operands& operands) const {
   operands.out().describe(operands.in(0).type, operands.in(0).shape);
 }

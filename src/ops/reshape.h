@@ -19,6 +19,17 @@ class IdentityOp final : public ViewOp {
   void infer(const Operands& operands) const override;
 };
 
+// The same bytes as another type of the same size.
+class BitCastOp final : public ViewOp {
+ public:
+  static constexpr OpTraits kTraits{.name = "BitCast"};
+  explicit BitCastOp(DType to) : ViewOp(kTraits), to_(to) {}
+  void infer(const Operands& operands) const override;
+
+ private:
+  DType to_;
+};
+
 // Inputs: data, shape. One -1 takes what is left, and a 0 may copy the input's dimension.
 class ReshapeOp final : public ViewOp {
  public:

@@ -23,4 +23,18 @@ ValueId refuse_if(Builder& b, ValueId condition, bool forbidden, std::string mes
   return b.add_node(guard, {condition, x}, 1)[0];
 }
 
+ValueIds repeat(Builder& b, ValueId count, const ValueIds& carried, bool joined, const Iteration& iteration) {
+  using enum LoopOp::Collection;
+  const auto op = std::make_shared<LoopOp>(carried.size(), joined ? kJoined : kStacked);
+  BodyBuilder inner(op->body, b.context(), &b.graph());
+  ValueIds given{inner.input(DType::kInt64, {})};
+  op->body.outputs = {inner.input(DType::kBool, {})};
+  for (const ValueId value : carried) given.push_back(inner.input(b.type(value), Shape::filled(b.rank(value))));
+  for (const ValueId output : iteration(inner, given)) op->body.outputs.push_back(output);
+  op->declared_shapes.assign(op->body.outputs.size(), Shape::unranked());
+  ValueIds inputs{count, kNoValue};
+  for (const ValueIds* more : {&carried, &inner.captured()}) inputs.insert(inputs.end(), more->begin(), more->end());
+  return b.add_node(op, inputs, op->body.outputs.size() - 1);
+}
+
 }  // namespace inlay

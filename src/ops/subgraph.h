@@ -27,4 +27,9 @@ class BodyBuilder : public Builder {
 // Gives x, except that a run in which the condition is `forbidden` fails with this message.
 ValueId refuse_if(Builder& b, ValueId condition, bool forbidden, std::string message, ValueId x);
 
+// A loop of `count` iterations. The body is given the iteration's number and the carried values, which keep their
+// ranks. It returns their successors, and then values that are stacked, or `joined` as vectors.
+using Iteration = std::function<ValueIds(BodyBuilder& inner, const ValueIds& given)>;
+ValueIds repeat(Builder& b, ValueId count, const ValueIds& carried, bool joined, const Iteration& iteration);
+
 }  // namespace inlay

@@ -13,7 +13,7 @@ class WeightedOp : public Op {
   enum Input : size_t { kData, kWeights, kBias, kResidual, kScale, kInputCount };
 
   WeightedOp(const OpTraits& traits, Activation then) : Op(traits), activation(then) {}
-  void infer(const Operands& operands) const final;
+  void infer(const Operands& operands) const override;
   void pack(Packing& packing) final;
 
   // The same operator with another activation.
@@ -52,6 +52,7 @@ class WeightedOp : public Op {
   // Packs weights that are not constant.
   Target begin(const Running& running, const Finish& finish) const;
   void end(const Running& running, const Finish& finish) const;
+  const float* packed_weights() const { return packed_.as<float>(); }
   std::string fused_detail(const Operands& operands) const;
 
  private:

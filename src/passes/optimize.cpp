@@ -9,8 +9,9 @@ void optimize(Graph& graph, LoadContext& context) {
       optimize(body, context);
     }
   }
-  for (const auto pass : {recognize_functions, sink_transposes, merge_time_steps, simplify_layers, fuse_attention,
-                          fuse_epilogues, absorb_slices, choose_algorithms})
+  for (const auto pass :
+       {drop_repeated_rounding, recognize_functions, sink_transposes, merge_time_steps, simplify_layers, fuse_attention,
+        fuse_epilogues, use_integers, absorb_slices, choose_algorithms})
     pass(graph, context);
 }
 

@@ -8,6 +8,9 @@ namespace inlay {
 // Runs all the passes below, in their order, on a pruned graph and on its bodies.
 void optimize(Graph& graph, LoadContext& context);
 
+// Quantisers round to the same grid again after every clamp, padding and reshape. Once is enough.
+void drop_repeated_rounding(Graph& graph, LoadContext& context);
+
 // Activations and layer normalisations that an exporter wrote out in arithmetic become one node each.
 void recognize_functions(Graph& graph, LoadContext& context);
 
@@ -26,6 +29,9 @@ void fuse_attention(Graph& graph, LoadContext& context);
 
 // Scales, biases, residuals and activations join the node before them, and padding the convolution after it.
 void fuse_epilogues(Graph& graph, LoadContext& context);
+
+// Layers between a dequantisation and a quantisation move to the integer kernels, and pass bytes to each other.
+void use_integers(Graph& graph, LoadContext& context);
 
 // Arithmetic reads a slice of the last axis where it lies.
 void absorb_slices(Graph& graph, LoadContext& context);

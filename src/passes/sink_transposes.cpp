@@ -2,6 +2,7 @@
 
 #include "ops/indexing.h"
 #include "ops/pad.h"
+#include "ops/quantize.h"
 #include "ops/rearrange.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
@@ -110,6 +111,8 @@ class Sinker {
     Op& op = *node.op;
     const int rank = data.order.rank();
     if (op.as<UnaryOp>() != nullptr || op.as<MathOp>() != nullptr || op.as<CastOp>() != nullptr) return node.op;
+    if (op.as<QuantizeOp>() != nullptr || op.as<DequantizeOp>() != nullptr || op.as<BitCastOp>() != nullptr)
+      return node.op;
     if (op.as<PadOp>() != nullptr) return move_axes_input(inputs, PadOp::kAxes, data, rank) ? node.op : nullptr;
     if (op.as<SliceOp>() != nullptr) {
       return move_axes_input(inputs, SliceOp::kAxes, data, r_->shape(inputs[SliceOp::kStarts]).checked_count())

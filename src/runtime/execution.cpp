@@ -14,6 +14,7 @@ Execution::Execution(const Program& program, RunContext& context)
       states_(context.heap, program.state_bytes),
       layout_(program.slots.size() + program.steps.size()) {
   context.heap.charge_bookkeeping(tensors_.size() * (sizeof(Tensor) + sizeof(Place)) + steps_.size() * sizeof(Step));
+  zero_bytes(states_.data(), program.state_bytes);
   for (size_t i = 0; i < tensors_.size(); ++i) tensors_[i] = program.slots[i].known;
 
   size_t operand_count = 0;

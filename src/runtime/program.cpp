@@ -121,7 +121,7 @@ class Compiler {
     const auto all_outputs = [&](const auto& test) {
       return std::all_of(step.outputs.begin(), step.outputs.end(), test);
     };
-    if (step.op->traits().dynamic ||
+    if (step.op->traits().dynamic || step.op->traits().varies ||
         !all_outputs([&](ValueId output) { return program_.slots[output].home == Home::kArena; }))
       return false;
     const bool needed = !all_outputs([&](ValueId output) { return !feeds_shape_[output]; });

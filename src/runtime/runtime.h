@@ -36,7 +36,7 @@ class Runtime {
   Runtime(const Options& options, const FpState& host_state);
 
   Isa isa() const { return isa_; }
-  const Kernels& kernels() const { return kernels_for(isa_); }
+  const Kernels& kernels() const { return kernels_; }
   MemoryAccount& memory() { return memory_; }
   ThreadPool& pool() { return pool_; }
   const Blas* blas() const { return blas_.get(); }
@@ -47,6 +47,7 @@ class Runtime {
 
  private:
   Isa isa_;
+  const Kernels& kernels_;
   HostLog log_;
   MemoryAccount memory_;
   std::unique_ptr<Blas> blas_;

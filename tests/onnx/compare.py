@@ -14,16 +14,18 @@ def load(source, **options):
     return Model(runtimes()[0][0], source, **options)
 
 
-def check(graph, outputs, *, oracle=onnx_runtime, tolerance=None, swap_roles=False):
+def check(graph, outputs, *, oracle=onnx_runtime, tolerance=None, swap_roles=False, unranked=True):
     """`tolerance` replaces TOLERANCE's entry; as a pair (relative, absolute) it applies to each element on its own.
 
-    With `swap_roles` the graph is also run with its initializers fed at run time, and with its inputs stored."""
+    With `swap_roles` the graph is also run with its initializers fed at run time, and with its inputs stored. Without
+    `unranked`, its inputs always have their ranks."""
     outputs = as_list(outputs)
     expected = oracle(graph.model(outputs, "free"), graph.rounds())
-    check_forms(_forms(graph, outputs, [value.dtype for value in expected[0]], swap_roles), expected, tolerance)
+    types = [value.dtype for value in expected[0]]
+    check_forms(_forms(graph, outputs, types, swap_roles, unranked), expected, tolerance)
 
 
-def _forms(graph, outputs, types, swap_roles):
+def _forms(graph, outputs, types, swap_roles, unranked):
     def form(label, source, shapes, indices, everywhere):
         rounds = source.rounds()
         data = source.model(outputs, shapes, types).SerializeToString()
@@ -37,6 +39,7 @@ def _forms(graph, outputs, types, swap_roles):
         yield form("free dimensions", graph, "free", every, True)
     if graph.inputs:
         yield form("all dimensions free", graph, "all free", every, len(alike) == len(every))
+    if graph.inputs and unranked:
         yield form("unknown rank", graph, "unranked", every, False)
     if swap_roles and graph.initializers:
         fed = copy.copy(graph)

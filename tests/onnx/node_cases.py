@@ -68,7 +68,9 @@ def on_inlay(case, runtime, optimize=True):
             if fault := mismatch(case, got, expected):
                 return f"wrong: {fault}"
     except InlayError as error:
-        return f"{'refused' if error.status == Status.UNSUPPORTED else 'wrong'}: {error.message}"
+        # What only the inputs' values reveal, such as training mode, counts as their fault.
+        by_name = error.status == Status.UNSUPPORTED or "is not supported" in error.message
+        return f"{'refused' if by_name else 'wrong'}: {error.message}"
     return None
 
 

@@ -206,20 +206,9 @@ def test_all_unsupported_operators_are_listed_in_one_error(g, load_file):
         load_file(g.model(y))
 
 
-def scan(g):
-    return g.Scan(x(3, 2), body=g.subgraph(lambda b, row: b.Neg(row), ("float32", [2])), num_scan_inputs=1)
-
-
 NOT_YET = {
-    "Conv": lambda g: g.Conv(x(1, 2, 3, 3, 3), w(2, 2, 2, 2, 2)),
-    "ConvTranspose": lambda g: g.ConvTranspose(x(1, 2, 3, 3, 3), w(2, 2, 2, 2, 2)),
-    "AveragePool": lambda g: g.AveragePool(x(1, 2, 3, 3, 3), kernel_shape=[2, 2, 2]),
-    "MaxPool": lambda g: g.MaxPool(IMAGE, kernel_shape=[2, 2], outputs=2),
-    "QuantizeLinear": lambda g: g.QuantizeLinear(x(2), 0.1),
-    "DequantizeLinear": lambda g: g.DequantizeLinear(x(2, dtype="int8"), 0.1),
-    "MatMulInteger": lambda g: g.MatMulInteger(x(2, 2, dtype="uint8"), w(2, 2, dtype="uint8")),
-    "SequenceConstruct": lambda g: g.SequenceAt(g.SequenceConstruct(x(2), x(3)), 0),
-    "Scan": scan,
+    "ConvTranspose": lambda g: g.ConvTranspose(x(1, 2, 3, 3, 3, 3), w(2, 2, 2, 2, 2, 2)),
+    "TfIdfVectorizer": lambda g: g.TfIdfVectorizer(x(2, dtype="int64")),
     "StringConcat": lambda g: g.StringConcat(*[array(["a"], object)] * 2),
 }
 
@@ -233,14 +222,6 @@ def test_what_inlay_lacks_is_refused_by_name(g, load_file, name):
 def test_a_string_input_is_refused_by_name(g, load_file):
     with refused(Status.UNSUPPORTED, "net.onnx", "words"):
         load_file(g.model(g.Identity(g.value(given(["cat"], dtype=object), "words"))))
-
-
-def test_a_local_function_is_refused_by_name(g, load_file):
-    model = g.model(g.Twice(x(2), domain="local"))
-    nodes = [helper.make_node("Add", ["a", "a"], ["b"])]
-    model.functions.append(helper.make_function("local", "Twice", ["a"], ["b"], nodes, model.opset_import[:1]))
-    with refused(Status.UNSUPPORTED, "net.onnx", "Twice"):
-        load_file(model)
 
 
 def test_an_opset_before_7_is_refused(load_file):

@@ -15,6 +15,8 @@ from old_ir import OldNet, half
 from test_detection import DETECTRON
 from variants import check_forms
 
+from tools import operator_page
+
 ROOT = Path(__file__).resolve().parents[2]
 H, W = (8, 11), (10, 7)
 IMAGE = x(N, 4, H, W)
@@ -902,11 +904,7 @@ def test_layer_matches_its_successor(layer):
     layer.check()
 
 
-def test_every_layer_is_tested_and_documented():
-    sources = "".join(file.read_text() for file in (ROOT / "src/formats/openvino").glob("old_*layers.cpp"))
-    tables = "".join(re.findall(r"k(?:Layers|Unchanged|Synonyms)\[\] = \{.*?\};\n(?=\n|//)", sources, re.DOTALL))
-    supported = {name.lower() for name in re.findall(r'"([A-Z]\w+)"', tables)} | {"activation"}
+def test_every_layer_is_tested():
+    supported = {name.lower() for name in operator_page.operators("OpenVINO IR 2 to 7")} | {"activation"}
     in_other_files = {"tensoriterator"}
     assert {layer.kind.lower() for layer in LAYERS} | in_other_files == supported
-    manual = (ROOT / "docs/openvino.md").read_text()
-    assert supported <= set(re.findall(r"\w+", manual[manual.index("## Old IR") :].lower()))

@@ -1,4 +1,4 @@
-"""What holds for the operators as a whole: each is tested and documented, and bad nodes are refused in words."""
+"""What holds for the operators as a whole: each is tested, and bad nodes are refused in words."""
 
 import importlib
 import re
@@ -31,15 +31,10 @@ def test_every_operator_has_a_case(family):
     assert supported(family) - {"ResourceGather", "ResourceGatherNd"} == {case.name for case in cases}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_every_operator_is_documented(family):
-    assert supported(family) <= set(re.findall(r"\w+", (ROOT / "docs/tensorflow.md").read_text()))
-
-
 UNSUPPORTED = {
     "run-time-axis": (Op("ConcatV2", (x(2), x(3)), given(0)), "axis must be known"),
     "pooling-channels": (Op("MaxPool", IMAGE, ksize=[1, 1, 1, 2], **SAME), "ksize must be 1 along"),
-    "diagonal": (Op("Einsum", (x(3, 3),), equation="aa->a"), "diagonal"),
+    "diagonal": (Op("Einsum", (x(3),), equation="a->aa"), "diagonal"),
     "soft-suppression": (Op("NonMaxSuppressionV5", x(3, 4), x(3), 2, 0.5, 0.0, 0.5), "soft_nms_sigma"),
     "complex": (Op("Cast", x(3), DstT=tf.complex64), "DstT"),
 }

@@ -24,6 +24,7 @@ inlay_add_unit_test(Kernels
   kernels/fixture.cpp
   kernels/gemm_test.cpp
   kernels/guarded_pages.cpp
+  kernels/integers_test.cpp
   kernels/rearrange_test.cpp
   kernels/reduce_test.cpp
   kernels/reference.cpp

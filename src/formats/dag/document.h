@@ -26,6 +26,7 @@ using TensorPtr = std::shared_ptr<const StoredTensor>;
 struct Attribute : AttributeValues {
   TensorPtr tensor;
   std::unique_ptr<GraphRecord> graph;
+  std::string reference;  // within a function: the attribute of the call that this one stands for
 };
 
 struct NodeRecord {

@@ -22,6 +22,8 @@ class Scope {
 
   void define(std::string_view name, ValueId value) { values_.emplace(name, value); }
   ValueId find(std::string_view name);
+  // A value of the outer graph that has no name.
+  ValueId adopt(ValueId outer_value) { return builder_.adopt(outer_value); }
   ValueIds inputs_of(const NodeRecord& node);
   void translate_nodes();
   void translate(const NodeRecord& node);

@@ -112,7 +112,8 @@ class Translator {
     ValueDescription description;
     if (const auto declared = declared_.find(name); declared != declared_.end()) {
       if (!declared->second->is_tensor)
-        unsupported(Quoted{name}, " is a sequence, a map or an optional, and only tensors are supported");
+        unsupported(Quoted{name},
+                    " is a sequence, a map or an optional, and only tensors are supported as inputs and outputs");
       description = static_cast<const ValueDescription&>(*declared->second);
     } else if (const auto stored = stored_.find(name); stored != stored_.end()) {
       description = *stored->second;

@@ -228,7 +228,7 @@ ValueIds cumulative_sum(const Call& call) {
   Builder& b = call.builder();
   const Along along(call, std::nullopt);
   const ValueId x = b.cast(along.x, computed_type(type_named(call, "dtype", b.type(along.x))));
-  return {b.add<CumSumOp>({x, b.ints({along.axis})}, false, false)};
+  return {b.add<CumulativeOp>({x, b.ints({along.axis})}, false, false)};
 }
 
 template <bool kLargest>

@@ -1,4 +1,4 @@
-// ONNX's If and Loop. These recurse, so their large locals live on the heap.
+// ONNX's If, Loop and Scan. These recurse, so their large locals live on the heap.
 #include "ops/control.h"
 
 #include "base/noinline.h"
@@ -66,7 +66,63 @@ ValueIds loop(const Call& call) {
   }
 }
 
-constexpr Operator kControlTable[] = {{"If", dag::branch}, {"Loop", loop}};
+// Entry i of a list that may be left out, and is all zeros then.
+int64_t entry_of(const Call& call, std::string_view name, size_t i) {
+  const std::span<const int64_t> list = call.ints(name);
+  if (!list.empty() && i >= list.size()) invalid("its attribute ", Quoted{name}, " is too short");
+  return list.empty() ? 0 : list[i];
+}
+
+Expr backwards_if(bool backwards, const Expr& x) { return backwards ? x.slice(0, -1, -kMaxSize, -1) : x; }
+
+// Gives the loop's inputs, but for those that the body captures.
+INLAY_NOINLINE ValueIds declare_scan_inputs(const Call& call, const GraphRecord& body, Scope& scope, size_t states) {
+  Builder& inner = scope.builder();
+  const Expr step(inner, inner.input(DType::kInt64, {}));
+  inner.graph().outputs = {inner.input(DType::kBool, {})};
+  ValueIds inputs{input(call, states).dim(entry_of(call, "scan_input_axes", 0)).id(), kNoValue};
+  for (size_t i = 0; i < states; ++i) {
+    const int rank = call.builder().rank(inputs.emplace_back(call.in(i)));
+    scope.define(body.inputs[i].name,
+                 inner.input(input(call, i).type(), rank < 0 ? Shape::unranked() : Shape::filled(rank)));
+  }
+  for (size_t i = states; i < body.inputs.size(); ++i) {
+    const Expr place = entry_of(call, "scan_input_directions", i - states) != 0 ? -1 - step : step;
+    const Expr slice = step.with(scope.adopt(call.in(i))).gather(place, entry_of(call, "scan_input_axes", i - states));
+    scope.define(body.inputs[i].name, slice.id());
+  }
+  return inputs;
+}
+
+INLAY_NOINLINE ValueIds add_scan(const Call& call, const std::shared_ptr<LoopOp>& op, const ValueIds& inputs,
+                                 size_t states) {
+  if (!keeps_ranks(op->body, states)) invalid("its body changes the rank of a state");
+  op->declared_shapes.insert(op->declared_shapes.begin(), Shape());
+  ValueIds outputs = call.builder().add_node(op, inputs, call.output_count());
+  for (size_t i = states; i < outputs.size(); ++i) {
+    outputs[i] = backwards_if(entry_of(call, "scan_output_directions", i - states) != 0, {call.builder(), outputs[i]})
+                     .move_axis(0, entry_of(call, "scan_output_axes", i - states))
+                     .id();
+  }
+  return outputs;
+}
+
+ValueIds scan(const Call& call) {
+  if (call.opset() < 9) unsupported("its form of opset 8 is not supported. Convert the model to a later opset");
+  const auto scanned = static_cast<size_t>(positive(call, "num_scan_inputs"));
+  const size_t states = call.inputs().size() - scanned;
+  if (scanned > call.inputs().size() || states > call.output_count()) invalid("it has too few inputs or outputs");
+  const GraphRecord& body = body_of(call, "body", call.inputs().size(), call.output_count());
+  const auto op = std::make_shared<LoopOp>(states);
+  const auto scope = std::make_unique<Scope>(call.scope(), body, op->body);
+  ValueIds inputs = declare_scan_inputs(call, body, *scope, states);
+  for (const ValueId output : translate_body(*scope, body)) op->body.outputs.push_back(output);
+  inputs.insert(inputs.end(), scope->captured().begin(), scope->captured().end());
+  note_declared_shapes(body, *op);
+  return add_scan(call, op, inputs, states);
+}
+
+constexpr Operator kControlTable[] = {{"If", dag::branch}, {"Loop", loop}, {"Scan", scan}};
 
 }  // namespace
 

@@ -2,7 +2,10 @@
 #include "formats/onnx/document.h"
 
 #include <bit>
+#include <unordered_set>
 
+#include "base/noinline.h"
+#include "formats/onnx/functions.h"
 #include "formats/onnx/operators.h"
 #include "ops/control.h"
 
@@ -89,6 +92,17 @@ void parse_type(Fields type, ValueRecord& value) {
   }
 }
 
+// Of a tensor type, or of a sequence of those.
+int64_t element_type_within(Fields type) {
+  for (int depth = 0; depth < 4 && type.next();) {
+    if (!type.is_delimited()) return type.integer();
+    if (type.number() != 1 && type.number() != 4) continue;
+    type = type.message();
+    ++depth;
+  }
+  return 0;
+}
+
 void parse_value(Fields field, ValueRecord& value) {
   while (field.next()) {
     if (field.number() == 1) value.name = field.string();
@@ -114,6 +128,8 @@ void parse_attribute(Fields field, Attribute& attribute, const SharedFiles& file
       case 9: field.append(attribute.strings) = field.string(); break;
       case 5: attribute.tensor = stored_tensor(field, files, false); break;
       case 6: parse_graph(field.message(), field.create(attribute.graph), files, nesting + 1); break;
+      case 14: field.append(attribute.ints) = element_type_within(field.message()); break;
+      case 21: attribute.reference = field.string(); break;
       case 20: type = field.integer(); break;
       case 22: attribute.tensor = stored_tensor(field, files, true); break;
       default: break;
@@ -125,8 +141,13 @@ void parse_attribute(Fields field, Attribute& attribute, const SharedFiles& file
   if (type == 3 && attribute.strings.empty()) attribute.strings.emplace_back();
 }
 
+INLAY_NOINLINE std::string qualified(const std::string& domain, const std::string& name, const std::string& overload) {
+  return (is_default_domain(domain) ? name : domain + '.' + name) + (overload.empty() ? "" : ':' + overload);
+}
+
 void parse_node(Fields field, NodeRecord& node, const SharedFiles& files, int nesting) {
   std::string domain;
+  std::string overload;
   while (field.next()) {
     switch (field.number()) {
       case 1: field.append(node.inputs) = field.string(); break;
@@ -135,14 +156,15 @@ void parse_node(Fields field, NodeRecord& node, const SharedFiles& files, int ne
       case 4: node.op_type = field.string(); break;
       case 5: parse_attribute(field.message(), field.append(node.attributes), files, nesting); break;
       case 7: domain = field.string(); break;
+      case 8: overload = field.string(); break;
       default: break;
     }
   }
-  if (!is_default_domain(domain)) node.op_type.insert(0, domain += '.');
+  if (!domain.empty() || !overload.empty()) node.op_type = qualified(domain, node.op_type, overload);
 }
 
 void parse_graph(Fields field, GraphRecord& graph, const SharedFiles& files, int nesting) {
-  if (nesting > kMaxNesting) unsupported("its branches and loops are nested deeper than the limit of ", kMaxNesting);
+  check_nesting(nesting);
   while (field.next()) {
     switch (field.number()) {
       case 1: parse_node(field.message(), field.append(graph.nodes), files, nesting); break;
@@ -156,19 +178,56 @@ void parse_graph(Fields field, GraphRecord& graph, const SharedFiles& files, int
   }
 }
 
-void parse_opset(Fields field, dag::Document& document) {
+void parse_opset(Fields field, int64_t& opset) {
   std::string domain;
   int64_t version = 0;
   while (field.next()) {
     if (field.number() == 1) domain = field.string();
     if (field.number() == 2) version = field.integer();
   }
-  if (is_default_domain(domain)) document.version = version;
+  if (is_default_domain(domain)) opset = version;
+}
+
+void parse_function(Fields field, Functions& functions, const SharedFiles& files) {
+  std::string name;
+  std::string domain;
+  std::string overload;
+  Function function;
+  while (field.next()) {
+    switch (field.number()) {
+      case 1: name = field.string(); break;
+      case 4: field.append(function.inputs) = field.string(); break;
+      case 5: field.append(function.outputs) = field.string(); break;
+      case 7: parse_node(field.message(), field.append(function.nodes), files, 0); break;
+      case 9: parse_opset(field.message(), function.opset); break;
+      case 10: domain = field.string(); break;
+      case 11: parse_attribute(field.message(), field.append(function.defaults), files, 0); break;
+      case 13: overload = field.string(); break;
+      default: break;
+    }
+  }
+  functions[qualified(domain, name, overload)] = std::move(function);
+}
+
+// A file need not declare its values' kinds, and a sequence must not be handed out as the tensor that holds it.
+void mark_sequences(GraphRecord& graph) {
+  constexpr std::string_view kMakers[] = {"Optional",       "SequenceConstruct", "SequenceEmpty",  "SequenceErase",
+                                          "SequenceInsert", "SequenceMap",       "SplitToSequence"};
+  std::unordered_set<std::string_view> names;
+  for (const NodeRecord& node : graph.nodes) {
+    if (std::ranges::count(kMakers, node.op_type) > 0) names.insert(node.outputs.begin(), node.outputs.end());
+  }
+  for (const std::string_view name : names) graph.inner_values.emplace_back().name = name;
+  for (auto* values : {&graph.inner_values, &graph.outputs}) {
+    for (ValueRecord& value : *values) value.is_tensor = value.is_tensor && !names.contains(value.name);
+  }
 }
 
 Operator::Converter find_converter(const NodeRecord& node) {
   return find_in<Call>(
-      {tensor_operators(), elementwise_operators(), layer_operators(), reduction_operators(), control_operators()},
+      {tensor_operators(), elementwise_operators(), layer_operators(), window_operators(), reduction_operators(),
+       quantized_operators(), control_operators(), attention_operators(), fused_operators(), selection_operators(),
+       sampling_operators(), sequence_operators(), signal_operators(), random_operators()},
       node.op_type);
 }
 
@@ -179,6 +238,7 @@ dag::Document parse_document(const SharedFiles& files, Heap& heap) {
   protobuf::Stream stream(file, heap);
   dag::Document document{.format = "onnx", .find_converter = find_converter};
   std::string producer_version;
+  Functions functions;
   bool looks_like_onnx = false;
   bool has_graph = false;
   bool has_opsets = false;
@@ -193,9 +253,10 @@ dag::Document parse_document(const SharedFiles& files, Heap& heap) {
           has_graph = true;
           break;
         case 8:
-          parse_opset(field.message(), document);
+          parse_opset(field.message(), document.version);
           has_opsets = true;
           break;
+        case 25: parse_function(field.message(), functions, files); break;
         default: break;
       }
     }
@@ -209,6 +270,8 @@ dag::Document parse_document(const SharedFiles& files, Heap& heap) {
             ", so it is truncated or is not an ONNX model. Download or export it again");
   }
   if (!producer_version.empty()) document.producer += " " + producer_version;
+  inline_functions(document.graph, functions, heap);
+  mark_sequences(document.graph);
   return document;
 }
 

@@ -4,8 +4,7 @@
 
 #include "formats/converters.h"
 #include "formats/onnx/operators.h"
-#include "ops/control.h"
-#include "ops/recipes.h"
+#include "ops/reshape.h"
 
 namespace inlay::onnx {
 namespace {
@@ -49,6 +48,22 @@ ValueIds cast(const Call& call) {
   return {stored_as(call.builder(), call.in(0), static_cast<DType>(call.integer("to")))};
 }
 
+ValueIds bit_cast(const Call& call) {
+  const DType to = type_named(call, "to", DType::kUnknown);
+  Expr x = input(call, 0);
+  if (element_size(to) == 2 && x.type() == DType::kFloat32) {
+    // Only a value that was just widened still shows which of the 16-bit floats it was.
+    const Node* widening = call.builder().graph().made_by<CastOp>(x.id());
+    if (widening == nullptr) unsupported("the bits of a computed 16-bit float are not supported");
+    x = x.with(widening->inputs[0]);
+  }
+  return {x.through<BitCastOp>(to).cast(computed_type(to)).id()};
+}
+
+Expr gelu_of(const Call& call) {
+  return input(call, 0).apply(call.choice("approximate", {"none", "tanh"}) == 0 ? Curve::kGelu : Curve::kGeluTanh);
+}
+
 // Dropping is for training. A switch that is known only at run time becomes a branch whose one side is the refusal.
 ValueId unless_dropping(const Call& call) {
   constexpr const char* kRefusal = "training mode is not supported. Export the model for inference";
@@ -59,10 +74,7 @@ ValueId unless_dropping(const Call& call) {
       call.optional(1) == kNoValue ? call.in(2) : b.binary(kBitAnd, call.in(2), b.cast(call.in(1), DType::kBool));
   if (b.number(drops) == 0 || b.number(call.optional(1)) == 0) return x;
   if (b.is_constant(drops)) unsupported(kRefusal);
-  const auto guard = std::make_shared<IfOp>();
-  guard->faults[0] = kRefusal;
-  guard->branches[1].outputs = {Builder(guard->branches[1], b.context()).input(b.type(x), b.shape(x))};
-  return b.add_node(guard, {drops, x}, 1)[0];
+  return refuse_if(b, drops, true, kRefusal, x);
 }
 
 ValueIds dropout(const Call& call) {
@@ -82,6 +94,7 @@ constexpr Operator kElementwiseTable[] = {
     {"Asinh", INLAY_MATH(std::asinh(x))},
     {"Atan", INLAY_MATH(std::atan(x))},
     {"Atanh", INLAY_MATH(std::atanh(x))},
+    {"BitCast", bit_cast},
     {"BitShift",
      [](const Call& call) {
        return call.choice("direction", {"LEFT", "RIGHT"}) == 0 ? binary<kShiftLeft>(call) : binary<kShiftRight>(call);
@@ -105,10 +118,8 @@ constexpr Operator kElementwiseTable[] = {
     {"Exp", curve<Curve::kExp>},
     {"Expm1", INLAY_MATH(std::expm1(x))},
     {"Floor", INLAY_MATH(std::floor(x))},
-    {"Gelu",
-     [](const Call& call) {
-       return apply(call, call.choice("approximate", {"none", "tanh"}) == 0 ? Curve::kGelu : Curve::kGeluTanh);
-     }},
+    {"GeGLU", [](const Call& call) { return ids_of({gelu_of(call) * input(call, 1)}); }},
+    {"Gelu", [](const Call& call) { return ids_of({gelu_of(call)}); }},
     {"Greater", swapped<kLess>},
     {"GreaterOrEqual", swapped<kLessOrEqual>},
     {"HardSigmoid",
@@ -152,6 +163,10 @@ constexpr Operator kElementwiseTable[] = {
     {"Sqrt", curve<Curve::kSqrt>},
     {"Sub", binary<kSubtract>},
     {"Sum", variadic<kAdd>},
+    {"SwiGLU",
+     [](const Call& call) {
+       return ids_of({input(call, 0).apply(Curve::kSwish, call.real("alpha", 1)) * input(call, 1)});
+     }},
     {"Swish", [](const Call& call) { return apply(call, Curve::kSwish, call.real("alpha", 1)); }},
     {"Tan", INLAY_MATH(std::tan(x))},
     {"Tanh", curve<Curve::kTanh>},

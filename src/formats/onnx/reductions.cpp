@@ -70,11 +70,7 @@ ValueId spread_of(const Call& call, ValueId variance) {
 }
 
 ValueId normalized(const Call& call, ValueId x, int64_t axis, bool centred = true) {
-  Builder& b = call.builder();
-  if (b.type(x) == DType::kFloat32)
-    return b.add<NormalizeOp>({x}, NormalizeOp::Attributes{axis, call.real("epsilon", 1e-5F), centred});
-  const Moments of_x = moments(b, x, axes_from(b, x, axis), centred);
-  return b.binary(kDivide, of_x.deviation, spread_of(call, of_x.variance));
+  return normalized_from({call.builder(), x}, axis, call.real("epsilon", 1e-5F), centred).id();
 }
 
 ValueIds layer_norm(const Call& call) {
@@ -153,14 +149,17 @@ ValueIds top_k(const Call& call) {
                                  {call.in(0), call.input_or_ints(1, "k")}, 2);
 }
 
+template <bool kProducts>
+ValueIds cumulative(const Call& call) {
+  return {call.builder().add<CumulativeOp>(call.inputs(), call.flag("exclusive"), call.flag("reverse"), kProducts)};
+}
+
 constexpr Operator kReductionsTable[] = {
     {"ArgMax", arg_best<true>},
     {"ArgMin", arg_best<false>},
     {"BatchNormalization", batch_norm},
-    {"CumSum",
-     [](const Call& call) {
-       return ValueIds{call.builder().add<CumSumOp>(call.inputs(), call.flag("exclusive"), call.flag("reverse"))};
-     }},
+    {"CumProd", cumulative<true>},
+    {"CumSum", cumulative<false>},
     {"GroupNormalization", group_norm},
     {"Hardmax", softmax_family<hardmax_along, false>},
     {"InstanceNormalization", instance_norm},
@@ -188,11 +187,18 @@ constexpr Operator kReductionsTable[] = {
     {"ReduceSum", plain_reduction<kSum>},
     {"ReduceSumSquare",
      [](const Call& call) { return ValueIds{reduced(call, kSum, square(call.builder(), call.in(0)))}; }},
+    {"SimplifiedLayerNormalization", rms_norm},
     {"Softmax", softmax_family<softmax_along, false>},
     {"TopK", top_k},
 };
 
 }  // namespace
+
+Expr normalized_from(const Expr& x, int64_t axis, float epsilon, bool centred) {
+  if (x.type() == DType::kFloat32) return x.through<NormalizeOp>(NormalizeOp::Attributes{axis, epsilon, centred});
+  const Moments of_x = moments(x.builder(), x.id(), axes_from(x.builder(), x.id(), axis), centred);
+  return x.with(of_x.deviation) / (x.with(of_x.variance) + epsilon).apply(Curve::kSqrt);
+}
 
 std::span<const Operator> reduction_operators() { return kReductionsTable; }
 

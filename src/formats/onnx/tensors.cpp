@@ -22,6 +22,14 @@ void check_length(const TensorRecord& record, int64_t bytes, int64_t length) {
     invalid(record.description.type, record.description.shape(), " needs ", bytes, " bytes, but it has ", length);
 }
 
+// Integers that share a byte are stored, and listed, as those bytes.
+int64_t stored_count(const ValueDescription& tensor) {
+  const int64_t count = tensor.shape().count();
+  return packed_bits(tensor.type) > 0 ? ceil_div(count * packed_bits(tensor.type), 8) : count;
+}
+
+int64_t stored_size(DType type) { return packed_bits(type) > 0 ? 1 : element_size(type); }
+
 struct Stretch {
   SharedBytes source;
   int64_t offset;
@@ -54,7 +62,7 @@ void read_listed_elements(const TensorRecord& record, const ModelFiles& files, H
                           : type == kFloat64                   ? 10
                           : type == kUint32 || type == kUint64 ? 11
                                                                : 5;
-  const auto size = static_cast<size_t>(element_size(type));
+  const auto size = static_cast<size_t>(stored_size(type));
   protobuf::Stream stream(*files.model, heap);
   int64_t found = 0;
   for (Fields field(stream, record.message); field.next();) {
@@ -77,8 +85,8 @@ void read_listed_elements(const TensorRecord& record, const ModelFiles& files, H
 
 void read_elements(const TensorRecord& record, const ModelFiles& files, Heap& heap, void* to) {
   const DType type = record.description.type;
-  const int64_t count = record.description.shape().count();
-  const int64_t bytes = count * element_size(type);
+  const int64_t count = stored_count(record.description);
+  const int64_t bytes = count * stored_size(type);
   if (!record.external && record.raw_data.begin < 0)
     return read_listed_elements(record, files, heap, count, static_cast<std::byte*>(to));
   const Stretch stretch = locate_bytes(record, files, bytes);
@@ -102,12 +110,12 @@ ConstantPtr TensorRecord::read(Heap& heap) const {
   naming_tensor(*this, [&] {
     if (sparse) unsupported("sparse tensors are not supported");
     if (type == DType::kUnknown) invalid("it has no element type");
-    if (element_size(type) == 0) unsupported("the element type ", type, " is not supported");
+    if (stored_size(type) == 0) unsupported("the element type ", type, " is not supported");
     const int64_t count = description.shape().checked_count();
     if (count < 0) invalid("it has a dimension of -1");
     if (external || raw_data.begin >= 0) {
-      locate_bytes(*this, *files, count * element_size(type));
-    } else if (count > message.size()) {
+      locate_bytes(*this, *files, stored_count(description) * stored_size(type));
+    } else if (stored_count(description) > message.size()) {
       invalid(type, description.shape(), " needs ", count, " elements, but its record has only ", message.size(),
               " bytes");
     }

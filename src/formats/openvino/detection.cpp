@@ -477,7 +477,7 @@ ValueIds ctc_greedy_decoder(const Call& call) {
   const ValueId labels = likeliest(b, call.in(0));
   const int64_t unread = is_old(call) ? 1 : 0;
   const ValueId mask = b.slice(b.reshape(call.in(1), b.shape_of(labels)), 0, unread, kMaxSize);
-  const ValueId zeros = b.add<CumSumOp>({b.cast(logical_not(b, mask), kInt64), b.scalar(kInt64, 0)}, false, false);
+  const ValueId zeros = b.add<CumulativeOp>({b.cast(logical_not(b, mask), kInt64), b.scalar(kInt64, 0)}, false, false);
   const ValueId steps = reduce(b, Reduction::kSum, b.cast(logical_not(b, zeros), kInt64), b.ints({0}), false);
   const ValueIds inputs = {b.transpose(labels, {1, 0}), b.binary(kAdd, steps, b.ints({unread})),
                            last_class(b, call.in(0))};

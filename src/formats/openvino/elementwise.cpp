@@ -1,6 +1,7 @@
 // OpenVINO's element-wise operators.
 #include "formats/converters.h"
 #include "formats/openvino/operators.h"
+#include "ops/quantize.h"
 #include "ops/reshape.h"
 
 namespace inlay::openvino {
@@ -83,11 +84,29 @@ ValueIds round(const Call& call) {
   return {math(call.builder(), call.in(0), [](double x) { return std::round(x); })};
 }
 
+// The scale and the zero point of the 256 levels between two inputs, if those are single numbers and 0 is a level.
+ValueIds byte_grid(const Call& call, size_t first) {
+  Builder& b = call.builder();
+  const std::optional<double> low = b.number(call.in(first));
+  const std::optional<double> high = b.number(call.in(first + 1));
+  if (!low || !high || !(*low <= 0 && *high >= 0 && *high - *low > 1e-15)) return {};
+  const double scale = (*high - *low) / 255;
+  const double zero = std::round(-*low / scale);
+  if (!(std::abs(zero + *low / scale) < 1e-4)) return {};
+  return {b.scalar(DType::kFloat32, scale), b.scalar(DType::kUint8, zero)};
+}
+
 ValueIds fake_quantize(const Call& call) {
   Builder& b = call.builder();
   const auto steps = static_cast<double>(checked_size(call.integer("levels")) - 1);
   if (steps < 1) invalid("it needs at least 2 levels");
   const ValueId x = call.in(0);
+  if (steps == 255 && b.type(x) == DType::kFloat32 && !b.is_constant(x)) {
+    const ValueIds from = byte_grid(call, 1);
+    const ValueIds to = byte_grid(call, 3);
+    if (!from.empty() && !to.empty())
+      return {b.add<DequantizeOp>({b.add<QuantizeOp>({x, from[0], from[1]}), to[0], to[1]})};
+  }
   const ValueId low = call.in(1);
   const ValueId high = call.in(2);
   const ValueId width = b.binary(kSubtract, high, low);

@@ -109,7 +109,7 @@ ValueIds local_response_norm(const Call& call) {
 ValueIds cumulative_sum(const Call& call) {
   Builder& b = call.builder();
   const ValueId axis = call.optional(1) != kNoValue ? as_indices(b, call.in(1)) : b.scalar(DType::kInt64, 0);
-  return {b.add<CumSumOp>({call.in(0), axis}, call.flag("exclusive"), call.flag("reverse"))};
+  return {b.add<CumulativeOp>({call.in(0), axis}, call.flag("exclusive"), call.flag("reverse"))};
 }
 
 ValueIds top_k(const Call& call) {

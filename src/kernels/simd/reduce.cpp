@@ -48,6 +48,14 @@ INLAY_INLINE Vec fold_terms(Index length, const Term& term) {
 
 using Sum = Folder<Fold::kSum>;
 
+// The largest element's own term of 1 would swallow the others, and with them all the digits of its logarithm.
+INLAY_INLINE Vec unless_top(Vec shifted, Vec power) { return select(equal(shifted, splat(0)), splat(0), power); }
+INLAY_INLINE Vec if_top(Vec shifted) { return select(equal(shifted, splat(0)), splat(1), splat(0)); }
+INLAY_INLINE Vec log_of_one_plus(Vec x) {
+  const Vec rounded = x + splat(1);
+  return select(equal(rounded, splat(1)), x, log(rounded) * (x / (rounded - splat(1))));
+}
+
 template <Fold kFold>
 void fold_each_row(const float* input, Index rows, Index length, float scale, float* output) {
   for (Index row = 0; row < rows; ++row, input += length) {
@@ -133,13 +141,16 @@ void softmax_rows(const SoftmaxRows& job) {
         const Vec shifted = load(output + i, lanes) - top;
         const Vec power = exp(shifted);
         store(output + i, logarithm ? shifted : power, lanes);
-        return power;
+        return logarithm ? unless_top(shifted, power) : power;
       }));
+      if (!logarithm) continue;
+      const Vec ties = fold_terms<Sum>(length, [=](Index i, auto lanes) { return if_top(load(output + i, lanes)); });
+      sums[r] += first_lane(ties) - 1;
     }
     for (Index r = 0; r < rows; ++r) {
       float* output = job.output + (first + r) * job.stride;
       const Vec factor = splat(job.logarithm ? 1 : 1 / sums[r]);
-      const Vec offset = job.logarithm ? splat(0) - log(splat(sums[r])) : splat(0);
+      const Vec offset = job.logarithm ? splat(0) - log_of_one_plus(splat(sums[r])) : splat(0);
       for_each_vector(length, [=](Index i, auto lanes) {
         store(output + i, multiply_add(load(output + i, lanes), factor, offset), lanes);
       });
@@ -154,14 +165,16 @@ void softmax_columns(const float* input, float* output, int64_t length, int64_t 
     Vec top = splat(-kInfinity);
     for (Index i = column; i < end; i += stride) top = max(top, load(input + i, lanes));
     Vec sum = splat(0);
+    Vec ties = splat(-1);
     for (Index i = column; i < end; i += stride) {
       const Vec shifted = load(input + i, lanes) - top;
       const Vec power = exp(shifted);
       store(output + i, logarithm ? shifted : power, lanes);
-      sum = sum + power;
+      sum = sum + (logarithm ? unless_top(shifted, power) : power);
+      ties = ties + if_top(shifted);
     }
     const Vec factor = logarithm ? splat(1) : splat(1) / sum;
-    const Vec offset = logarithm ? splat(0) - log(sum) : splat(0);
+    const Vec offset = logarithm ? splat(0) - log_of_one_plus(sum + ties) : splat(0);
     for (Index i = column; i < end; i += stride)
       store(output + i, multiply_add(load(output + i, lanes), factor, offset), lanes);
   });

@@ -34,7 +34,7 @@ std::vector<KernelVariant> kernel_variants(std::initializer_list<bool> sides) {
   for (const bool guard_after : sides) {
     all.push_back({"sse2", &sse2::kKernels, Isa::kSse2, guard_after});
     all.push_back({"avx2", &avx2::kKernels, Isa::kAvx2, guard_after});
-    all.push_back({"avx512", &avx512::kKernels, Isa::kAvx512, guard_after});
+    all.push_back({"avx512", &kernels_for(Isa::kAvx512), Isa::kAvx512, guard_after});
     all.push_back({"portable", &portable::kKernels, Isa::kSse2, guard_after});
   }
   return all;

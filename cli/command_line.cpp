@@ -150,6 +150,10 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add_runtime_options(command, job.runtime);
   add_text(command, "--blas", "PATH", "Send large matrix products to this MKL (mkl_rt) or OpenBLAS", job.runtime.blas)
       ->group("Runtime");
+  command
+      .add_flag("--bfloat16", job.bfloat16,
+                "Trade accuracy for speed in large products, where the CPU has AVX-512 BF16")
+      ->group("Runtime");
   add_picture_options(command, job.picture);
 }
 

@@ -1,7 +1,10 @@
 # Language, warnings, output folders and sanitizers, for everything in the project.
 
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|x64|i.86|x86|X86)$")
-  message(FATAL_ERROR "Inlay has kernels for x86 only, not for ${CMAKE_SYSTEM_PROCESSOR}.")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND NOT WIN32)
+  set(INLAY_ARM ON)
+  add_compile_options(-fsigned-char -Wno-psabi)
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|x64|i.86|x86|X86)$")
+  message(FATAL_ERROR "Inlay has kernels for x86 and for aarch64 Linux, not for ${CMAKE_SYSTEM_PROCESSOR}.")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

@@ -7,6 +7,8 @@ python_versions=tools/python-versions.txt
 readonly onnxruntime_package=$PWD/build/bench/onnxruntime-cpp
 readonly onnxruntime_headers=$onnxruntime_package/include/onnxruntime/core/session
 readonly peers=$PWD/build/peers
+readonly zlib_for_arm=$peers/zlib-aarch64
+readonly scripted_peers=$peers/scripted
 readonly libtensorflow_package=$peers/libtensorflow
 
 fail() {
@@ -39,6 +41,7 @@ has_package() {
     libgmock-dev) has_header gmock/gmock.h ;;
     g++-mingw-w64-x86-64-posix) has_command x86_64-w64-mingw32-g++-posix ;;
     g++-mingw-w64-i686-posix) has_command i686-w64-mingw32-g++-posix ;;
+    g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
     libz-mingw-w64) [[ -f /usr/i686-w64-mingw32/lib/zlib1.dll ]] ;;
     libz-mingw-w64-dev) [[ -f /usr/x86_64-w64-mingw32/lib/libz.a ]] ;;
     googletest) [[ -f /usr/src/googletest/CMakeLists.txt ]] ;;
@@ -130,15 +133,23 @@ need_mkl() {
   fi
 }
 
-# Wheels for Windows, whose DLLs the doctor examines.
-need_windows_wheels() {
-  local folder=$peers/windows-wheels
+need_zlib_for_arm() { need_conda_package zlib=1.3 "$zlib_for_arm" "$zlib_for_arm/lib/libz.a" --platform linux-aarch64; }
+
+# need_bare_wheels FOLDER [PIP'S ARGUMENT]...: without the packages that they depend on.
+need_bare_wheels() {
+  local folder=$1
   cmp -s "$python_versions" "$folder/installed" && return
   rm -rf "$folder"
   "$python" -m pip install --quiet --disable-pip-version-check --constraint "$python_versions" --no-deps --no-compile \
-    --platform win_amd64 --only-binary=:all: --target "$folder" "$@" >&2
+    --only-binary=:all: --target "$folder" "${@:2}" >&2
   cp "$python_versions" "$folder/installed"
 }
+
+# Wheels for Windows, whose DLLs the doctor examines.
+need_windows_wheels() { need_bare_wheels "$peers/windows-wheels" --platform win_amd64 "$@"; }
+
+# Their wheels ask for PyTorch and OpenCV, which the benchmark does not use.
+need_scripted_peers() { need_bare_wheels "$scripted_peers" ncnn pnnx MNN; }
 
 # PyTorch and Transformers, which export the models of `./dev test models` into build/models.
 need_exported_models() {

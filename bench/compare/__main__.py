@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bench import models
-from bench.compare import report
+from bench.compare import chart, report
 from bench.compare.case import read_case
 from bench.compare.engines import ENGINES
 from bench.compare.measure import measure
@@ -14,7 +14,7 @@ from bench.compare.worker import Setup
 ROOT = Path(__file__).resolve().parents[2]
 MADE_MODELS = ROOT / "build/bench/models"
 CORPUS = ROOT.parent / "shared/corpus"
-CORPUS_MODELS = ("onnx/*/*.onnx", "tensorflow/*/*.pb")  # the formats that Inlay and a peer's engine both read
+CORPUS_FORMATS = ("onnx", "tensorflow", "mxnet", "openvino")
 
 
 def main() -> int:
@@ -32,13 +32,16 @@ def main() -> int:
             print(f"Skipping {case.name}: none of the chosen engines reads {case.format} models", file=sys.stderr)
             continue
         for threads in options.threads:
-            results.append(measure(engines, Setup(options.programs, case, threads, options.isa), options.seconds))
+            setup = Setup(options.programs, case, threads, options.isa, bfloat16=options.bfloat16)
+            results.append(measure(engines, setup, options.seconds))
             print(report.progress_line(results[-1]), file=sys.stderr)
 
     text = report.markdown(results)
     print(text, end="")
     if options.markdown:
         options.markdown.write_text(text, encoding="utf-8")
+    if options.chart:
+        options.chart.write_text(chart.svg(results), encoding="utf-8")
     if options.json:
         options.json.write_text(report.as_json(results))
     return 1 if any(result.failed for result in results) or not any(result.timings for result in results) else 0
@@ -46,7 +49,7 @@ def main() -> int:
 
 def parse_arguments() -> argparse.Namespace:
     standard = [MADE_MODELS / name for name in models.STANDARD_MODELS]
-    corpus = sorted({model.parent for pattern in CORPUS_MODELS for model in CORPUS.glob(pattern)})
+    corpus = [file.parent for kind in CORPUS_FORMATS for file in sorted(CORPUS.glob(f"{kind}/*/expected.npz"))]
     known = {"standard": standard} | ({"corpus": corpus} if corpus else {})
     known |= {folder.name: [folder] for folder in standard + corpus}
 
@@ -60,16 +63,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--engines", nargs="+", choices=list(ENGINES), default=list(ENGINES), help="(default: all)")
     add("--threads", nargs="+", type=positive_integer, default=[1, 2], metavar="N", help="(default: 1 2)")
     add("--isa", choices=["sse2", "avx2", "avx512", "neon"], help="caps Inlay's instruction set, but not the peers'")
+    add("--bfloat16", action="store_true", help="allow it to Inlay and OpenVINO; errors are reported, not judged")
     add("--seconds", type=float, default=5, help="of rounds for each model and thread count (default: 5)")
     add("--markdown", type=Path, metavar="FILE", help="also write the tables here")
     add("--json", type=Path, metavar="FILE", help="write every figure here")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the ratios to the fastest peer here")
     add("--programs", type=Path, default=ROOT / "build/release/bench", metavar="DIR", help="holds bench_worker")
     options = parser.parse_args()
 
     for name in options.models or []:
         if name not in known and not Path(name, "case.json").is_file():
             parser.error(f"'{name}' is neither a folder with a case.json nor one of: {', '.join(known)}")
-    for file in (options.markdown, options.json):
+    for file in (options.markdown, options.json, options.chart):
         if file and not file.parent.is_dir():
             parser.error(f"cannot write {file}: there is no folder {file.parent}")
     chosen = [folder for name in options.models or known for folder in known.get(name, [Path(name).resolve()])]

@@ -42,6 +42,7 @@ class Case:
     expected: list[Arrays] | None  # for each call
     tolerance: float  # of the largest error, as a fraction of the largest expected magnitude
     weights: str | None  # where they came from, for models that the benchmark made
+    min_confidence: float | None = None  # set where the outputs are detections, in any order
 
 
 def read_case(folder: Path) -> Case:
@@ -68,6 +69,7 @@ def read_case(folder: Path) -> Case:
         expected=expected or None,
         tolerance=about["tolerance"],
         weights=about.get("weights"),
+        min_confidence=about.get("min_confidence"),
     )
 
 

@@ -69,6 +69,9 @@ class Engine:
     libraries: str | None = None  # the folder, relative to the modules', where the loader must look for its library
     variants: Callable[[Case, int], list[Variant]] = only_defaults
     chatty: bool = False  # it logs whatever it is told, so its standard error is dropped
+    # It is a module of bench/scripted and runs a conversion of the model. So it has no load time or memory to compare,
+    # and wrong outputs mean that it cannot run the model.
+    scripted: bool = False
 
 
 INLAY = "inlay"
@@ -87,7 +90,9 @@ ENGINES = {
         variants=mxnet_drop_in_variants,
     ),
     "onnxruntime": Engine("ONNX Runtime", "onnxruntime", frozenset({Format.ONNX}), variants=onnxruntime_variants),
-    "openvino": Engine("OpenVINO", "openvino", frozenset({Format.ONNX, Format.OPENVINO})),
+    "openvino": Engine("OpenVINO", "openvino", frozenset(Format) - {Format.MXNET}),
+    "ncnn": Engine("ncnn", "ncnn", frozenset({Format.ONNX}), chatty=True, scripted=True),
+    "mnn": Engine("MNN", "mnn", frozenset({Format.ONNX}), chatty=True, scripted=True),
     "tensorflow": Engine(
         "TensorFlow",
         "tensorflow",

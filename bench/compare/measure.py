@@ -1,14 +1,20 @@
 """Measures one model at one thread count on several engines."""
 
 import itertools
+import random
 import statistics
+import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
-from bench.compare.agreement import disagreement
-from bench.compare.case import Arrays, Case
+import numpy as np
+
+from bench.compare.agreement import disagreement, largest_deviation, shaped_like
+from bench.compare.case import Arrays
 from bench.compare.engines import ENGINES
 from bench.compare.results import Result, Timing
 from bench.compare.worker import EngineCrashError, EngineError, Setup, Worker
@@ -23,6 +29,7 @@ def measure(engines: list[str], setup: Setup, seconds: float) -> Result:
     result = Result(setup.case.name, setup.threads, setup.case.weights, setup.case.format)
     workers: dict[str, Worker] = {}
     outputs: dict[str, list[list[Arrays]]] = {}  # by engine, sample and call
+    runs: dict[str, list[float]] = defaultdict(list)
 
     @contextmanager
     def dropping_on_error(engine: str) -> Iterator[None]:
@@ -36,25 +43,32 @@ def measure(engines: list[str], setup: Setup, seconds: float) -> Result:
                 by_engine.pop(engine, None)
 
     with ExitStack() as running:
+        setup = replace(setup, conversions=Path(running.enter_context(tempfile.TemporaryDirectory())))
         for engine in engines:
             with dropping_on_error(engine):
                 best, best_at_loading = best_setups(engine, setup)
-                load_seconds = statistics.median(time_load(engine, best_at_loading) for _ in range(LOADS))
+                loads = (
+                    [0.0] if ENGINES[engine].scripted else [time_load(engine, best_at_loading) for _ in range(LOADS)]
+                )
                 worker = workers[engine] = running.enter_context(closing(Worker(engine, best)))
-                result.timings[engine] = Timing(worker.version, load_seconds, variant=best.variant.name)
+                result.timings[engine] = Timing(worker.version, statistics.median(loads), variant=best.variant.name)
                 outputs[engine] = [worker.outputs()]
 
         for engine in turns(list(workers), seconds):
             if engine in workers:
                 with dropping_on_error(engine):
-                    result.timings[engine].turn_seconds.append(time_turn(workers[engine]))
+                    times = workers[engine].time(WARM_UP_SECONDS, TURN_SECONDS)
+                    result.timings[engine].turn_seconds.append(statistics.median(times))
+                    runs[engine] += times
 
         for engine, worker in list(workers.items()):
             with dropping_on_error(engine):
-                result.timings[engine].peak_bytes = worker.peak_bytes()
+                timing = result.timings[engine]
+                timing.peak_bytes = worker.peak_bytes()
+                timing.run_count, timing.tail_seconds = len(runs[engine]), float(np.quantile(runs[engine], 0.999))
                 outputs[engine].append(worker.outputs())  # later runs take other paths than the first
 
-    check_outputs(result, setup.case, outputs)
+    check_outputs(result, setup, outputs)
     return result
 
 
@@ -82,16 +96,18 @@ def time_load(engine: str, setup: Setup) -> float:
 
 
 def turns(engines: list[str], seconds: float) -> Iterator[str]:
-    """Whole rounds, in every order, so that no engine always follows the same one."""
+    """Whole rounds, shuffled, so that no engine always follows the same one."""
     deadline = time.monotonic() + seconds
-    for done, order in enumerate(itertools.cycle(itertools.permutations(engines))):
-        if not order or (done >= MIN_ROUNDS and time.monotonic() >= deadline):
+    shuffler = random.Random(0)
+    for done in itertools.count():
+        if not engines or (done >= MIN_ROUNDS and time.monotonic() >= deadline):
             return
-        yield from order
+        yield from shuffler.sample(engines, len(engines))
 
 
-def check_outputs(result: Result, case: Case, outputs: dict[str, list[list[Arrays]]]) -> None:
-    peer = next((engine for engine in outputs if not ENGINES[engine].ours), None)
+def check_outputs(result: Result, setup: Setup, outputs: dict[str, list[list[Arrays]]]) -> None:
+    case = setup.case
+    peer = next((engine for engine in outputs if not ENGINES[engine].ours and not ENGINES[engine].scripted), None)
     if case.expected is not None:
         result.reference, reference = "expected.npz", case.expected
     elif peer and len(outputs) > 1:
@@ -101,5 +117,11 @@ def check_outputs(result: Result, case: Case, outputs: dict[str, list[list[Array
     for engine, samples in outputs.items():
         for sample in samples:
             for got, expected in zip(sample, reference, strict=True):
-                if difference := disagreement(got, expected, case.tolerance):
+                if ENGINES[engine].scripted:
+                    if difference := disagreement(shaped_like(got, expected), expected, case.tolerance):
+                        result.errors[engine] = f"after conversion, {difference}"
+                        result.timings.pop(engine, None)
+                elif setup.bfloat16:
+                    result.deviations[engine] = largest_deviation(got, expected)
+                elif difference := disagreement(got, expected, case.tolerance, case.min_confidence):
                     result.disagreements[engine] = difference

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from bench.compare.case import Format
 from bench.compare.engines import ENGINES, INLAY
-from bench.compare.results import Result, mean_ratio
+from bench.compare.results import Result, geometric_mean, mean_ratio
 
 Row = list[str]
 LONGEST_MESSAGE = 300
+FEWEST_RUNS_FOR_A_TAIL = 2000
 
 
 def machine() -> str:
@@ -35,6 +36,9 @@ def markdown(results: list[Result]) -> str:
     for file_format, threads in itertools.product(Format, sorted({result.threads for result in results})):
         if group := [result for result in results if (result.format, result.threads) == (file_format, threads)]:
             parts += [f"### {file_format}, {thread_count(threads)}", speed_table(group), cost_table(group)]
+    for threads in sorted({result.threads for result in results}):
+        group = [result for result in results if result.threads == threads and result.fastest_peer()]
+        parts += [f"### Against the fastest peer, {thread_count(threads)}", summary_table(group)] if group else []
     if notes := dict.fromkeys(note for result in results for note in notes_on(result)):
         parts.append("\n".join(f"- {note}" for note in notes))
     return "\n\n".join(parts) + "\n"
@@ -48,6 +52,7 @@ def as_json(results: list[Result]) -> str:
             entry["timings"][engine] |= {"seconds": timing.seconds, "spread": timing.spread}
         entry["ratios"] = {peer: result.ratio(peer) for peer in peers([result])}
         entry["load_ratios"] = {peer: result.load_ratio(peer) for peer in peers([result])}
+        entry |= {"fastest_peer": result.fastest_peer(), "ratio_to_fastest_peer": result.worst_ratio()}
         entries.append(entry)
     means = {}
     for threads in sorted({result.threads for result in results}):
@@ -81,6 +86,17 @@ def cost_table(results: list[Result]) -> str:
     return table(rows)
 
 
+def summary_table(results: list[Result]) -> str:
+    rows = [["model", "Inlay", "fastest peer", "ratio", "99.9th percentile: Inlay", "the peer"]]
+    for result in results:
+        if peer := result.fastest_peer():
+            times = [time_cell(result, INLAY), f"{title(peer)}, {time_cell(result, peer)}"]
+            tails = [tail_cell(result, engine) for engine in (INLAY, peer)]
+            rows.append([result.model, *times, ratio_cell(result.worst_ratio()), *tails])
+    mean = geometric_mean(result.worst_ratio() for result in results)
+    return table([*rows, ["geometric mean", "", "", ratio_cell(mean), "", ""]])
+
+
 def header(corner: str, results: list[Result]) -> Row:
     ratios = [f"{title(peer)} / {title(own)}" for peer, own in pairs(results)]
     return [corner, *map(title, engines_in(results)), *ratios]
@@ -96,6 +112,8 @@ def notes_on(result: Result) -> list[str]:
             notes.append(f"{where}: {title(engine)} was fastest with {timing.variant}.")
     for engine, difference in result.disagreements.items():
         notes.append(f"{where}: {title(engine)} DISAGREES with {result.reference}: {difference}.")
+    for engine, deviation in result.deviations.items():
+        notes.append(f"{where}: {title(engine)} is within {deviation:.1e} of {result.reference}'s largest value.")
     if result.timings and result.reference is None:
         notes.append(f"{result.model}: outputs are unchecked, as there was nothing to compare them with.")
     return notes
@@ -128,8 +146,13 @@ def time_cell(result: Result, engine: str) -> str:
     return f"{milliseconds(timing.seconds)} ±{timing.spread:3.0%}"
 
 
+def tail_cell(result: Result, engine: str) -> str:
+    timing = result.timings[engine]
+    return milliseconds(timing.tail_seconds) if timing.run_count >= FEWEST_RUNS_FOR_A_TAIL else "-"
+
+
 def cost_cell(result: Result, engine: str) -> str:
-    timing = result.timings.get(engine)
+    timing = None if ENGINES[engine].scripted else result.timings.get(engine)
     return f"{milliseconds(timing.load_seconds)}, {timing.peak_bytes / 2**20:3.0f} MiB" if timing else "-"
 
 

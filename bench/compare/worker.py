@@ -4,15 +4,21 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import helper
 
 from bench.compare.case import Arrays, Case
 from bench.compare.engines import DEFAULTS, ENGINES, Variant
+
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPTED_PEERS = ROOT / "build/peers/scripted"
 
 
 class EngineError(Exception):
@@ -30,6 +36,27 @@ class Setup:
     threads: int
     isa: str | None
     variant: Variant = DEFAULTS
+    conversions: Path | None = None  # a folder for the scripted engines' forms of the model
+    bfloat16: bool = False  # for Inlay; and OpenVINO is left to choose
+
+
+def tensor_header(name: str, array: NDArray[Any]) -> str:
+    words = [helper.np_dtype_to_tensor_dtype(array.dtype), array.nbytes, array.ndim, *array.shape, name]
+    return " ".join(map(str, words))
+
+
+def launch(name: str, setup: Setup) -> tuple[list[str], dict[str, str]]:
+    """The command and its environment."""
+    engine = ENGINES[name]
+    environment = {**os.environ, **setup.variant.environment}
+    job = [str(setup.case.model), str(setup.threads)]
+    if engine.scripted:
+        environment |= {"PYTHONPATH": f"{ROOT}:{SCRIPTED_PEERS}", "OPENBLAS_NUM_THREADS": "1"}
+        return [sys.executable, "-P", "-m", "bench.scripted", engine.module, *job, str(setup.conversions)], environment
+    if engine.libraries:
+        environment["LD_LIBRARY_PATH"] = str((setup.programs / engine.libraries).resolve())
+    programs = [str(setup.programs / file) for file in ("bench_worker", f"{engine.module}.so")]
+    return [*programs, *job, *([setup.isa] if setup.isa else [])], environment
 
 
 class Worker:
@@ -40,14 +67,9 @@ class Worker:
     """
 
     def __init__(self, engine: str, setup: Setup) -> None:
-        module, libraries = ENGINES[engine].module, ENGINES[engine].libraries
-        command = [setup.programs / "bench_worker", setup.programs / f"{module}.so", setup.case.model]
-        arguments = [str(setup.threads), *([setup.isa] if setup.isa else [])]
-        environment = {**os.environ, **setup.variant.environment}
-        if libraries:
-            environment["LD_LIBRARY_PATH"] = str((setup.programs / libraries).resolve())
+        command, environment = launch(engine, setup)
         self._process = subprocess.Popen(
-            [*command, *arguments],
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if ENGINES[engine].chatty else None,
@@ -58,6 +80,8 @@ class Worker:
         self._case = setup.case
         try:
             self._describe(setup.case, setup.variant)
+            if setup.bfloat16:
+                self._ask("bfloat16")
             nanoseconds, self.version = self._ask("load").split(" ", 1)
         except BaseException:
             self.close()
@@ -102,8 +126,7 @@ class Worker:
         for inputs in case.calls:
             self._ask("call")
             for name, array in sorted(inputs.items()):
-                header = [helper.np_dtype_to_tensor_dtype(array.dtype), array.nbytes, array.ndim, *array.shape, name]
-                self._ask(f"input {' '.join(map(str, header))}", array.tobytes())
+                self._ask(f"input {tensor_header(name, array)}", array.tobytes())
         for name in case.output_names:
             self._ask(f"output {name}")
         if variant.fixes_dimensions:

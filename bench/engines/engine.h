@@ -31,6 +31,7 @@ struct Job {
   std::string model_path;
   int32_t threads = 1;
   std::string isa;  // a cap on Inlay's instruction set, or "" for none
+  bool bfloat16 = false;
   std::vector<Input> inputs;
   std::vector<std::string> output_names;
   std::map<std::string, int64_t> dimensions;  // the sizes that the inputs give to named dimensions such as "batch"

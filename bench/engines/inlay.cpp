@@ -49,6 +49,7 @@ Owned<inlay_model> load_model(inlay_runtime* runtime, const Job& job) {
   for (const std::string& name : job.output_names) outputs.push_back(name.c_str());
   inlay_model_options options{};
   options.struct_size = sizeof options;
+  options.flags = job.bfloat16 ? INLAY_MODEL_BFLOAT16 : 0;
   options.input_count = static_cast<uint32_t>(specs.size());
   options.inputs = specs.data();
   options.output_count = static_cast<uint32_t>(outputs.size());

@@ -47,12 +47,12 @@ Owned<ov_compiled_model_t> compile(const ov_core_t* core, const Job& job) {
   const auto model = create(ov_model_free, ov_core_read_model, core, job.model_path.c_str(), nullptr);
   fix_input_shapes(model.get(), job);
   ov_compiled_model_t* compiled = nullptr;
-  constexpr size_t kKeysAndValues = 8;
-  check(ov_core_compile_model(core, model.get(), "CPU", kKeysAndValues, &compiled,
-                              ov_property_key_hint_inference_precision, "f32",   // or it picks bf16 on some CPUs
+  // Without the last pair it picks bfloat16 on some CPUs.
+  const size_t keys_and_values = job.bfloat16 ? 6 : 8;
+  check(ov_core_compile_model(core, model.get(), "CPU", keys_and_values, &compiled,
                               ov_property_key_hint_performance_mode, "LATENCY",  //
                               ov_property_key_inference_num_threads, std::to_string(job.threads).c_str(),
-                              "CPU_DENORMALS_OPTIMIZATION", "YES"));
+                              "CPU_DENORMALS_OPTIMIZATION", "YES", ov_property_key_hint_inference_precision, "f32"));
   return {compiled, ov_compiled_model_free};
 }
 

@@ -102,7 +102,7 @@ def detr(file: Path) -> list[Arrays]:
 
 
 def resnet18(file: Path) -> list[Arrays]:
-    import timm  # noqa: PLC0415
+    import timm
 
     model = timm.create_model("hf-hub:timm/resnet18.a1_in1k", pretrained=True)
     calls: list[Arrays] = [{"pixels": floats(*shape)} for shape in [(1, 3, 224, 224), (4, 3, 97, 160)]]

@@ -36,3 +36,11 @@ def test_a_difference_is_named(outputs, message):
 
 def test_integers_must_be_equal():
     assert "1 of 2" in disagreement({"y": np.array([10_001, 2])}, {"y": np.array([10_000, 2])}, 0.5)
+
+
+def test_detections_may_come_in_any_order_and_weak_ones_do_not_count():
+    first, second, weak, end = ([0, 1, confidence, 0, 0, 1, 1] for confidence in (0.9, 0.8, 0.1, 0.7))
+    end[0] = -1
+    expected = {"y": np.float32([first, second, end])}
+    assert disagreement({"y": np.float32([second, first, weak])}, expected, 1e-3, 0.5) is None
+    assert "other detections" in disagreement({"y": np.float32([first, first, weak])}, expected, 1e-3, 0.5)

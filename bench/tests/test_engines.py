@@ -13,6 +13,7 @@ import onnx
 import pytest
 
 from bench.compare.case import read_case
+from bench.compare.engines import ENGINES
 from bench.compare.worker import EngineCrashError, Setup, Worker
 from tests.support.mxnet_files import node, params_bytes, symbol_bytes, variable
 
@@ -56,6 +57,7 @@ def write_frozen_graph(folder):
 def run_bench(case, *arguments):
     saved = case / "results.json"
     command = [sys.executable, "-m", "bench.compare", "--programs", PROGRAMS, "--models", case, "--json", saved]
+    command += ["--engines", *(name for name, engine in ENGINES.items() if not engine.scripted)]
     done = subprocess.run([*command, "--seconds", "0", "--threads", "2", *arguments], cwd=ROOT, check=False)
     return done.returncode, json.loads(saved.read_text())["results"][0]
 
@@ -72,8 +74,8 @@ def test_every_engine_is_timed_and_checked(tmp_path):
 def test_a_frozen_graph_runs_on_tensorflow_and_on_both_of_our_libraries(tmp_path):
     status, result = run_bench(add_call(write_frozen_graph(tmp_path), 5 * X[:1]), "--threads", "1")
     assert (status, result["errors"], result["reference"]) == (0, {}, "expected.npz")
-    assert list(result["timings"]) == ["inlay", "tensorflow-drop-in", "tensorflow"]
-    _, drop_in, real = result["timings"].values()
+    assert list(result["timings"]) == ["inlay", "tensorflow-drop-in", "openvino", "tensorflow"]
+    _, drop_in, _, real = result["timings"].values()
     assert "operations on" in real["variant"]
     assert drop_in["peak_bytes"] < real["peak_bytes"] / 4, "the one module must have been given two libraries"
 
@@ -97,6 +99,26 @@ def test_a_symbol_runs_on_mxnet_and_on_both_of_our_libraries(tmp_path):
 def test_every_call_is_checked_where_shapes_change(tmp_path, factor, disagreeing):
     _, result = run_bench(add_call(write_case(tmp_path, expected=2 * X), factor * X[:1]))
     assert (result["errors"], list(result["disagreements"])) == ({}, disagreeing)
+
+
+def test_converted_models_are_timed_only_if_their_outputs_are_right(tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]> rectify (float[1, 2, 3] x) => (float[1, 2, 3] y) { y = Relu(x) }""")
+    onnx.save(model, write_case(tmp_path) / "model.onnx")
+    np.savez(tmp_path / "inputs.npz", x=X[None] - 2)
+    np.savez(tmp_path / "expected.npz", y=np.maximum(X[None] - 2, 0))
+    status, result = run_bench(tmp_path, "--engines", "inlay", "ncnn", "mnn")
+    assert (status, result["errors"], list(result["timings"])) == (0, {}, ["inlay", "ncnn", "mnn"])
+    assert result["ratio_to_fastest_peer"] == min(result["ratios"].values())
+
+    np.savez(tmp_path / "expected.npz", y=X[None])
+    _, result = run_bench(tmp_path, "--engines", "ncnn", "mnn")
+    assert [engine for engine, error in result["errors"].items() if "is off by" in error] == ["ncnn", "mnn"]
+
+
+def test_in_bfloat16_errors_are_reported_and_do_not_fail_the_run(tmp_path):
+    status, result = run_bench(write_case(tmp_path, expected=4 * X), "--bfloat16")
+    assert (status, result["deviations"]) == (0, dict.fromkeys(ONNX_ENGINES, pytest.approx(0.5)))
 
 
 def test_wrong_outputs_fail_the_run(tmp_path):

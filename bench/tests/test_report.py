@@ -1,9 +1,10 @@
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 
-from bench.compare import report
+from bench.compare import chart, report
 from bench.compare.case import Format
 from bench.compare.results import Result, Timing, mean_ratio
 
@@ -62,12 +63,12 @@ def test_each_format_has_tables_of_its_own_engines():
         "tensorflow": Timing("2", 0.5, turn_seconds=[8, 8], variant="oneDNN off"),
     }
     text = report.markdown([result("a", [1, 1], [2, 2]), Result("b", 1, format=Format.FROZEN_GRAPH, timings=timings)])
-    _, first, second = text.split("### ")
+    _, first, second, summary = text.split("### ")
     assert cells(first, "model")[1:] == ["Inlay", "ONNX Runtime", "ONNX Runtime / Inlay"]
     assert cells(second, "model")[-2:] == ["TensorFlow / Inlay", "TensorFlow / Inlay's libtensorflow"]
     assert cells(second, "b")[-2:] == ["8.00", "4.00"]
     assert cells(second[second.index("| load") :], "b")[-2:] == ["50.00", "25.00"]
-    assert "TensorFlow was fastest with oneDNN off" in second
+    assert "TensorFlow was fastest with oneDNN off" in summary
 
 
 def test_json_has_the_statistics():
@@ -75,3 +76,12 @@ def test_json_has_the_statistics():
     assert data["results"][0]["timings"]["onnxruntime"]["seconds"] == 2
     assert data["results"][0]["ratios"] == {"onnxruntime": 2}
     assert data["mean_ratios_by_threads"]["1"]["onnxruntime"] == pytest.approx(2)
+
+
+def test_the_summary_and_the_chart_take_the_fastest_peer_that_was_right():
+    measured = result("<a>", [1, 1], [3, 3], disagreements={"mnn": "off"})
+    measured.timings["openvino"] = Timing("1", 1, turn_seconds=[2, 2], run_count=5000, tail_seconds=7)
+    measured.timings["mnn"] = Timing("1", 0, turn_seconds=[1, 1])
+    summary = report.markdown([measured]).split("### ")[-1]
+    assert cells(summary, "<a>")[2:] == ["OpenVINO, 2000 ms ± 0%", "2.00", "-", "7000 ms"]
+    assert {"<a>", "2.00"} <= {element.text for element in ElementTree.fromstring(chart.svg([measured]))}

@@ -4,6 +4,7 @@
 //   input TENSOR          adds an input to that call
 //   output NAME           adds an output
 //   dimension SIZE NAME   gives a named dimension's size
+//   bfloat16              lets the engine compute in it
 //   load                  loads the engine and the model, and makes the first call; answers NANOSECONDS VERSION
 //   time WARM_UP TIMED    runs for so many nanoseconds, at least once in each part; answers each run's NANOSECONDS
 //   outputs               answers "ok TENSOR" for each output of each call
@@ -90,6 +91,9 @@ class Worker {
         add_output(words);
       } else if (command == "dimension") {
         add_dimension(words);
+      } else if (command == "bfloat16") {
+        job_.bfloat16 = true;
+        answers_.send("ok");
       } else if (command == "load" && !calls_.empty()) {
         load();
       } else if (command == "time" && engine_) {

@@ -214,6 +214,7 @@ type
     FOutputs: array of RawByteString;
     FCompanions: array of TCompanion;
     FOptimize: Boolean;
+    FBFloat16: Boolean;
     FName, FWeights, FSignature, FTags: string;
   public
     constructor Create;
@@ -228,6 +229,7 @@ type
     procedure AddCompanion(const AName: string; Stream: TStream); overload;
 
     property Optimize: Boolean read FOptimize write FOptimize;
+    property BFloat16: Boolean read FBFloat16 write FBFloat16; // see INLAY_MODEL_BFLOAT16
     property Name: string read FName write FName; // what messages call the model
     property Weights: string read FWeights write FWeights;
     property Signature: string read FSignature write FSignature;
@@ -258,6 +260,7 @@ type
     // Custom operators, for the models made afterwards. Their functions are those of extension.h.
     procedure AddExtension(const Extension: inlay_extension);
     procedure LoadExtension(const FileName: string);
+    procedure MeasurePeaks(out FlopsPerSecond, BytesPerSecond: UInt64);
     property Threads: Integer read GetThreads;
     property Isa: TInlayIsa read GetIsa;
     property MemoryUsed: UInt64 read GetMemoryUsed;
@@ -999,6 +1002,8 @@ begin
   Options.struct_size := SizeOf(Options);
   if not Source.Optimize then
     Options.flags := INLAY_MODEL_NO_OPTIMIZE;
+  if Source.BFloat16 then
+    Options.flags := Options.flags or INLAY_MODEL_BFLOAT16;
   Options.input_count := Length(Inputs);
   Options.inputs := Pointer(Inputs);
   Options.output_count := Length(Outputs);
@@ -1123,6 +1128,14 @@ var
   Error: Pinlay_error;
 begin
   inlay_runtime_add_extension(FHandle, @Extension, @Error);
+  InlayCheck(Error);
+end;
+
+procedure TInlayRuntime.MeasurePeaks(out FlopsPerSecond, BytesPerSecond: UInt64);
+var
+  Error: Pinlay_error;
+begin
+  inlay_runtime_measure_peaks(FHandle, @FlopsPerSecond, @BytesPerSecond, @Error);
   InlayCheck(Error);
 end;
 

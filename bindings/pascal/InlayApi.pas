@@ -153,6 +153,8 @@ function inlay_runtime_threads(runtime: Pinlay_runtime): Int32; cdecl; external 
 function inlay_runtime_isa(runtime: Pinlay_runtime): Int32; cdecl; external InlayLibrary;
 function inlay_runtime_memory_used(runtime: Pinlay_runtime): UInt64; cdecl; external InlayLibrary;
 function inlay_runtime_memory_peak(runtime: Pinlay_runtime): UInt64; cdecl; external InlayLibrary;
+function inlay_runtime_measure_peaks(runtime: Pinlay_runtime; flops_per_second: PUInt64; bytes_per_second: PUInt64;
+  error: PPinlay_error): inlay_status; cdecl; external InlayLibrary;
 
 // ---- Extensions: see extension.h ------------------------------------------------------------------------------------
 
@@ -226,6 +228,7 @@ function inlay_runtime_load_extension(runtime: Pinlay_runtime; path: PAnsiChar; 
 
 const
   INLAY_MODEL_NO_OPTIMIZE = 1;
+  INLAY_MODEL_BFLOAT16 = 2;
 
 type
   inlay_model = record end;

@@ -117,7 +117,7 @@ Model load_timed(const Runtime& runtime, const BenchOptions& options, Feeds& fee
   add_shaped_inputs(values, options, feeds);
 
   const Stopwatch creating;
-  Model model = create_model(graph, feeds, options.job.outputs);
+  Model model = create_model(graph, feeds, options.job);
   load_ms += creating.ms();
   return model;
 }
@@ -142,8 +142,11 @@ void bench(const BenchOptions& options) {
   measurement.first_run_ms = first_run.ms();
   measurement.run_ms = time_runs(runner, options);
   measurement.peak_memory = runtime.memory_peak();
-  if (options.profile)
+  if (options.profile) {
     measurement.profile = profile_runs(runner, std::min(measurement.run_ms.size(), kMostProfiledRuns));
+    // On a runtime of its own, since the memory limit is meant for the model.
+    measurement.profile->peaks = create_runtime({.threads = runtime.threads(), .isa = runtime.isa()}).measure_peaks();
+  }
   print(options.json ? json_text(measurement) : plain_text(measurement));
 }
 

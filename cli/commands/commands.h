@@ -42,6 +42,7 @@ struct JobOptions {
   std::vector<std::string> outputs;
   PictureOptions picture;
   RuntimeChoice runtime;
+  bool bfloat16 = false;
 };
 
 struct RunOptions {

@@ -57,8 +57,9 @@ Graph load_graph(const Runtime& runtime, const ModelSource& source) {
   return Graph::load_file(runtime, source.path, options);
 }
 
-Model create_model(const Graph& graph, const Feeds& feeds, const std::vector<std::string>& outputs) {
+Model create_model(const Graph& graph, const Feeds& feeds, const JobOptions& job) {
   ModelOptions options;
+  options.flags = job.bfloat16 ? INLAY_MODEL_BFLOAT16 : 0;
   // An OpenVINO file states the shape that it was converted with, whether or not its layers depend on that.
   const bool is_resizable = graph.format() == "openvino";
   std::map<std::string, ValueInfo> inputs;
@@ -67,7 +68,7 @@ Model create_model(const Graph& graph, const Feeds& feeds, const std::vector<std
     options.inputs.push_back(feed.cuts_graph ? InputSpec{feed.name, feed.array.shape, feed.array.dtype}
                                              : spec_for(feed, inputs.at(feed.name), is_resizable));
   }
-  for (const std::string& output : outputs) {
+  for (const std::string& output : job.outputs) {
     if (std::find(options.outputs.begin(), options.outputs.end(), output) == options.outputs.end()) {
       options.outputs.push_back(output);
     }

@@ -18,7 +18,7 @@ Runtime create_runtime(const RuntimeChoice& options);
 Graph load_graph(const Runtime& runtime, const ModelSource& source);
 
 // Cuts the graph at each feed that is not one of the file's inputs.
-Model create_model(const Graph& graph, const Feeds& feeds, const std::vector<std::string>& outputs);
+Model create_model(const Graph& graph, const Feeds& feeds, const JobOptions& job);
 
 // The inputs that the model needs and `feeds` lacks.
 std::vector<ValueInfo> missing_inputs(const Model& model, const Feeds& feeds);

@@ -26,6 +26,7 @@ struct Profile {
   std::vector<Cost> steps;      // in the order in which they ran
   std::vector<Cost> operators;  // the slowest first
   double total_ms = 0;
+  Peaks peaks;
 };
 
 struct MeasuredInput {

@@ -81,7 +81,7 @@ void run(const RunOptions& options) {
   const Model model = [&] {
     const Graph graph = load_graph(runtime, job.model);
     feeds = read_feeds(Values(graph, job.model.path), job);
-    return create_model(graph, feeds, job.outputs);
+    return create_model(graph, feeds, job);
   }();
   check_all_inputs_given(model, feeds, job.model.path);
   if (has_extension(options.save, ".npy")) within(options.save, [&] { check_fits_npy(model.outputs()); });

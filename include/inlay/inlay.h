@@ -140,7 +140,7 @@ typedef struct inlay_runtime inlay_runtime;
 #define INLAY_ISA_SSE2 1
 #define INLAY_ISA_AVX2 2 /* with FMA */
 #define INLAY_ISA_AVX512 3
-#define INLAY_ISA_NEON 4 /* reserved: refused by this version */
+#define INLAY_ISA_NEON 4 /* on 64-bit ARM, where the others are refused; and refused elsewhere */
 
 #define INLAY_LOG_WARNING 1 /* something is slower than it should be */
 #define INLAY_LOG_INFO 2    /* what was created or loaded */
@@ -202,6 +202,12 @@ INLAY_API int32_t INLAY_CALL inlay_runtime_isa(const inlay_runtime* runtime);
 INLAY_API uint64_t INLAY_CALL inlay_runtime_memory_used(const inlay_runtime* runtime);
 INLAY_API uint64_t INLAY_CALL inlay_runtime_memory_peak(const inlay_runtime* runtime);
 
+/* Measures what the runtime's threads reach together, to set a profile against: floating-point operations in nothing
+ * but multiply-adds, and bytes read from 128 MiB of memory, which it allocates meanwhile. It takes about 0.2 seconds.
+ */
+INLAY_API inlay_status INLAY_CALL inlay_runtime_measure_peaks(inlay_runtime* runtime, uint64_t* flops_per_second,
+                                                              uint64_t* bytes_per_second, inlay_error** error);
+
 /* Custom operators: see extension.h. Models made afterwards can use them. An extension belongs to this runtime alone,
  * and its functions and user pointers must stay valid until the runtime and everything made from it have been released.
  */
@@ -238,6 +244,9 @@ typedef struct inlay_companion {
 } inlay_companion;
 
 #define INLAY_MODEL_NO_OPTIMIZE 1 /* no fusion and no change of layout: slow, for finding faults */
+/* Where the CPU has AVX-512 BF16, large products with weights round both sides to bfloat16, which keeps 8 significant
+ * bits, and sum in float32. Elsewhere, and with INLAY_MODEL_NO_OPTIMIZE, it changes nothing. */
+#define INLAY_MODEL_BFLOAT16 2
 
 typedef struct inlay_model_options {
   uint32_t struct_size;

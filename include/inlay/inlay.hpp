@@ -219,6 +219,11 @@ struct Companion {
   std::uint64_t byte_size = 0;
 };
 
+struct Peaks {
+  std::uint64_t flops_per_second = 0;
+  std::uint64_t bytes_per_second = 0;
+};
+
 struct ModelOptions {
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
@@ -328,6 +333,11 @@ class Runtime {
   [[nodiscard]] std::int32_t isa() const noexcept { return inlay_runtime_isa(get()); }
   [[nodiscard]] std::uint64_t memory_used() const noexcept { return inlay_runtime_memory_used(get()); }
   [[nodiscard]] std::uint64_t memory_peak() const noexcept { return inlay_runtime_memory_peak(get()); }
+  [[nodiscard]] Peaks measure_peaks() const {
+    Peaks peaks;
+    detail::call(inlay_runtime_measure_peaks, get(), &peaks.flops_per_second, &peaks.bytes_per_second);
+    return peaks;
+  }
 
   [[nodiscard]] inlay_runtime* get() const noexcept { return handle_.get(); }
 

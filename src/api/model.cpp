@@ -82,7 +82,7 @@ std::unique_ptr<Source> Origin::read(const inlay_model_options& options, Heap& h
 
 inlay_model_options model_options_from(const inlay_model_options* given) {
   const auto options = options_from(given, "inlay_model_options");
-  if ((options.flags & ~uint32_t{INLAY_MODEL_NO_OPTIMIZE}) != 0 || options.reserved != 0) {
+  if ((options.flags & ~uint32_t{INLAY_MODEL_NO_OPTIMIZE | INLAY_MODEL_BFLOAT16}) != 0 || options.reserved != 0) {
     fail(Status::kInvalidArgument,
          "inlay_model_options sets a flag or reserved field that this version of Inlay does not have");
   }
@@ -93,7 +93,8 @@ inlay_model* make_model(const std::shared_ptr<Runtime>& runtime, std::string_vie
                         const inlay_model_options& options, const Source& source) {
   const auto model = std::make_shared<Model>(runtime, std::string(name));
   const Heap::Call call(model->heap);
-  model->load(source, selection_of(options), (options.flags & INLAY_MODEL_NO_OPTIMIZE) == 0);
+  model->load(source, selection_of(options), (options.flags & INLAY_MODEL_NO_OPTIMIZE) == 0,
+              (options.flags & INLAY_MODEL_BFLOAT16) != 0);
   auto handle = std::make_unique<inlay_model>();
   handle->model = model;
   handle->inputs.assign(model->inputs);

@@ -1,5 +1,6 @@
 // Versions, element types and runtimes.
 #include "api/handles.h"
+#include "runtime/peaks.h"
 
 using namespace inlay;
 using namespace inlay::api;
@@ -11,14 +12,17 @@ Runtime::Options runtime_options_from(const inlay_runtime_options* given) {
   check_range("threads", options.threads, Runtime::kMostThreads);
   check_range("max_isa", options.max_isa, INLAY_ISA_NEON);
   check_range("log_level", options.log_level, INLAY_LOG_INFO);
-  if (options.max_isa == INLAY_ISA_NEON) unsupported("this library is built for x86, so it has no NEON kernels");
+  if (options.max_isa != INLAY_ISA_AUTO && (options.max_isa == INLAY_ISA_NEON) != kBuiltForArm) {
+    unsupported(kBuiltForArm ? "this library is built for ARM, so it has only NEON kernels"
+                             : "this library is built for x86, so it has no NEON kernels");
+  }
   if ((options.allocate == nullptr) != (options.deallocate == nullptr))
     fail(Status::kInvalidArgument, "give both allocate and deallocate, or neither");
   if (options.reserved != nullptr || options.reserved_2 != nullptr)
     fail(Status::kInvalidArgument, "the reserved field of inlay_runtime_options must be zero");
   return {.threads = options.threads,
           .memory_limit = options.memory_limit,
-          .highest_isa = options.max_isa == INLAY_ISA_AUTO ? Isa::kAvx512 : static_cast<Isa>(options.max_isa),
+          .highest_isa = options.max_isa == INLAY_ISA_AUTO ? Isa::kNeon : static_cast<Isa>(options.max_isa),
           .allocator = {options.allocate, options.deallocate, options.allocator_user},
           .parallel_for = {options.parallel_for, options.parallel_for_user},
           .log = {options.log, options.log_user,
@@ -63,4 +67,15 @@ uint64_t INLAY_CALL inlay_runtime_memory_used(const inlay_runtime* runtime) {
 
 uint64_t INLAY_CALL inlay_runtime_memory_peak(const inlay_runtime* runtime) {
   return runtime != nullptr ? runtime->runtime->memory().peak() : 0;
+}
+
+inlay_status INLAY_CALL inlay_runtime_measure_peaks(inlay_runtime* runtime, uint64_t* flops_per_second,
+                                                    uint64_t* bytes_per_second, inlay_error** error) {
+  return guarded(error, [&](std::string_view&) {
+    uint64_t& flops = required(flops_per_second, "flops_per_second");
+    uint64_t& bytes = required(bytes_per_second, "bytes_per_second");
+    const Peaks peaks = measure_peaks(*required(runtime, "runtime").runtime);
+    flops = peaks.flops_per_second;
+    bytes = peaks.bytes_per_second;
+  });
 }

@@ -7,9 +7,14 @@ namespace inlay {
 
 // Control bits and sticky flags of the calling thread.
 struct FpState {
+#ifdef __aarch64__
+  uint64_t control = 0;
+  uint64_t flags = 0;
+#else
   uint32_t sse = 0;
   uint16_t x87_control = 0;
   uint16_t x87_flags = 0;
+#endif
 
   static FpState current();
   // Exceptions masked, round to nearest, denormals flushed.

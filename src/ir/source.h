@@ -20,6 +20,7 @@ struct LoadContext {
   const Blas* blas = nullptr;
   double folding_flops_left = 2e10;  // a load cannot be cancelled, so it must be short
   bool shapes_only = false;          // the graph will not be run, so large constants are not folded
+  bool in_bfloat16 = false;
 };
 
 // Unlike a Shape, this holds whatever a file declares, of any rank.

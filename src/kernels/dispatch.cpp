@@ -3,13 +3,24 @@
 
 namespace inlay {
 
+#ifdef __aarch64__
+
+const Kernels& kernels_for(Isa /*isa*/) { return neon::kKernels; }
+
+const SparseKernels& sparse_kernels_for(Isa /*isa*/) { return neon::kSparseKernels; }
+
+#else
+
 const Kernels& kernels_for(Isa isa) {
-  if (isa == Isa::kAvx512) return has_vnni() ? avx512::kKernelsWithVnni : avx512::kKernels;
+  if (isa == Isa::kAvx512 && !has_vnni()) return avx512::kKernels;
+  if (isa == Isa::kAvx512) return has_bfloat16() ? avx512::kKernelsWithBfloat16 : avx512::kKernelsWithVnni;
   return isa == Isa::kAvx2 ? avx2::kKernels : sse2::kKernels;
 }
 
 const SparseKernels& sparse_kernels_for(Isa isa) {
   return isa == Isa::kSse2 ? sse2::kSparseKernels : avx2::kSparseKernels;
 }
+
+#endif
 
 }  // namespace inlay

@@ -80,6 +80,17 @@ struct GemmPanel {
   // Weights needed next, to be pulled towards the cache meanwhile. Only a hint: it is never dereferenced.
   const void* upcoming;
   int64_t upcoming_bytes;
+  const int32_t* a_offsets;  // only for gemm_scattered: where each of a run's elements lies, from its start
+};
+
+// A panel for gemm_scattered has at most so many vectors of columns.
+constexpr int kScatteredVectors = 2;
+
+// Products of bfloat16 numbers, summed in float32. Each "float" of A and of B holds two neighbours along the depth.
+struct Bfloat16Kernels {
+  void (*round)(const float* input, float* pairs, int64_t pair_count);
+  void (*gemm)(const GemmPanel&);
+  void (*gemv)(const GemmPanel&);
 };
 
 // One output row of a depthwise convolution over channels-last pixels. The caller leaves out the kernel's rows that
@@ -100,6 +111,9 @@ struct DepthwiseRow {
   int64_t pad;
   float low;
   float high;
+  // For an input that lies in a ring: the rows from `first_wrapped_row` on lie `wrap` elements earlier.
+  int64_t first_wrapped_row;
+  int64_t wrap;
 };
 
 // Winograd's method makes a tile of 4x4 pixels from products at this many points.
@@ -172,11 +186,13 @@ struct Kernels {
   int64_t panel_width;
   int64_t tile_rows;  // of a full panel's register tile
   const IntegerKernels* integers;
+  const Bfloat16Kernels* bfloat16;  // null where the CPU has no such products
 
   // A result does not depend on how the caller cuts the rows into calls.
   void (*gemm)(const GemmPanel&);
   // The same for exactly one row. It adds in another order, to keep more sums in flight.
   void (*gemv)(const GemmPanel&);
+  void (*gemm_scattered)(const GemmPanel&);
   void (*depthwise)(const DepthwiseRow&);
   void (*blend)(const Blend&);
 
@@ -205,6 +221,9 @@ struct Kernels {
                     int64_t columns);
   // Copies rows of up to panel_width elements into a packed panel, with zeros up to whole vectors.
   void (*pack_rows)(const float* input, int64_t input_stride, float* panel, int64_t rows, int64_t columns);
+
+  // Does nothing but independent multiply-adds, as fast as the core can. Returns how many, counting each lane.
+  int64_t (*exercise_multipliers)(int64_t rounds, float* sink);
 };
 
 // This asks the CPU, which is slow in a virtual machine.
@@ -219,7 +238,11 @@ extern const Kernels kKernels;
 namespace avx512 {
 extern const Kernels kKernels;
 extern const Kernels kKernelsWithVnni;
+extern const Kernels kKernelsWithBfloat16;  // and VNNI
 }  // namespace avx512
+namespace neon {
+extern const Kernels kKernels;
+}
 // AVX-512's tilings in plain C++, built only into the tests, so that any machine can check them.
 namespace portable {
 extern const Kernels kKernels;

@@ -66,6 +66,9 @@ const SparseKernels& sparse_kernels_for(Isa isa);
 namespace sse2 {
 extern const SparseKernels kSparseKernels;
 }
+namespace neon {
+extern const SparseKernels kSparseKernels;
+}
 namespace avx2 {
 extern const SparseKernels kSparseKernels;
 }

@@ -76,6 +76,35 @@ bool is_padded(const Sweep& sweep) { return sweep.pad_before > 0 || sweep.pad_af
 
 }  // namespace
 
+void convolve_depthwise(const Kernels& kernels, const Geometry& geometry, const Geometry::Span& span, RowRing input,
+                        const float* weights, const float* bias, Activation activation, float* output) {
+  const Sweep& y = geometry.y;
+  const Sweep& x = geometry.x;
+  const int64_t line = x.input * geometry.channels;
+  const Sweep::Taps taps = y.real_taps(span.y);
+  int64_t first = taps.first < taps.end ? y.origin(span.y) + taps.first * y.dilation : 0;
+  if (first > 0 && first >= input.count) first %= input.count;
+  const SplitActivation split(activation);
+  kernels.depthwise({.input = input.rows + first * line,
+                     .input_row_stride = taps.end - taps.first > 1 ? y.dilation * line : 0,
+                     .input_width = x.input,
+                     .weights = weights + taps.first * x.kernel * geometry.channels,
+                     .bias = bias,
+                     .output = output,
+                     .output_width = span.pixels,
+                     .channels = geometry.channels,
+                     .kernel_rows = taps.end - taps.first,
+                     .kernel_width = x.kernel,
+                     .stride = x.stride,
+                     .dilation = x.dilation,
+                     .pad = -x.origin(span.x),
+                     .low = split.low,
+                     .high = split.high,
+                     .first_wrapped_row = y.dilation == 1 ? input.count - first : y.kernel,
+                     .wrap = input.count * line});
+  activate_in_place(kernels, split.rest, output, span.pixels * geometry.channels);
+}
+
 void pack_depthwise(const Kernels& kernels, const Shape& shape, const float* weights, const float* scale,
                     float* packed) {
   const int64_t channels = shape[0];
@@ -166,33 +195,14 @@ void ConvOp::run(const Running& running) const {
 
 void ConvOp::run_depthwise(const Running& running, const Target& target) const {
   const Geometry& geometry = running.state<State>().geometry;
-  const Sweep& y = geometry.y;
-  const Sweep& x = geometry.x;
   const int64_t channels = geometry.channels;
-  const SplitActivation split(target.activation);
+  const int64_t image_size = geometry.y.input * geometry.x.input * channels;
   const Cycles per_pixel = static_cast<Cycles>(geometry.taps() + 8) * static_cast<Cycles>(channels) /
                            static_cast<Cycles>(running.kernels.lanes);
   geometry.for_each_span(running.parallel, per_pixel, [&](const Geometry::Span& span, int) {
-    const Sweep::Taps taps = y.real_taps(span.y);
-    const int64_t first_line =
-        taps.first < taps.end ? span.image * y.input + y.origin(span.y) + taps.first * y.dilation : 0;
-    const DepthwiseRow row{.input = running.in(kData).floats() + first_line * x.input * channels,
-                           .input_row_stride = taps.end - taps.first > 1 ? y.dilation * x.input * channels : 0,
-                           .input_width = x.input,
-                           .weights = target.weights + taps.first * x.kernel * channels,
-                           .bias = target.bias,
-                           .output = target.output + span.position * channels,
-                           .output_width = span.pixels,
-                           .channels = channels,
-                           .kernel_rows = taps.end - taps.first,
-                           .kernel_width = x.kernel,
-                           .stride = x.stride,
-                           .dilation = x.dilation,
-                           .pad = -x.origin(span.x),
-                           .low = split.low,
-                           .high = split.high};
-    running.kernels.depthwise(row);
-    activate_in_place(running.kernels, split.rest, row.output, span.pixels * channels);
+    convolve_depthwise(running.kernels, geometry, span,
+                       {running.in(kData).floats() + span.image * image_size, geometry.y.input}, target.weights,
+                       target.bias, target.activation, target.output + span.position * channels);
   });
 }
 

@@ -39,6 +39,7 @@ class ConvOp final : public WeightedOp {
 
   // Whether it is one matrix product over the pixels as they lie, whatever the input's size.
   bool is_pointwise(const Shape& weights) const;
+  bool is_depthwise(const Shape& weights) const { return groups > 1 && weights[0] == groups && weights[1] == 1; }
 
   const Window window;
   const int64_t groups;
@@ -48,7 +49,6 @@ class ConvOp final : public WeightedOp {
   int64_t packed_size(const Kernels& kernels, const Shape& weights) const override;
   void pack_weights(const Kernels& kernels, const Shape& shape, const float* weights, const float* scale,
                     float* packed) const override;
-  bool is_depthwise(const Shape& weights) const { return groups > 1 && weights[0] == groups && weights[1] == 1; }
   void run_depthwise(const Running& running, const Target& target) const;
   void run_products(const Running& running, const Target& target) const;
 };
@@ -103,6 +103,16 @@ Shape convolution_shape(const Window& window, int64_t groups, const Operands& op
 double convolution_flops(const Operands& operands);
 
 inline Shape kernel_of(const Shape& weights) { return weights.slice(2, weights.rank()); }
+
+// Rows of an image. Row y lies at place y % count, so a whole image is a ring that never wraps.
+struct RowRing {
+  const float* rows;
+  int64_t count;
+};
+
+// One span of a depthwise convolution's output.
+void convolve_depthwise(const Kernels& kernels, const Geometry& geometry, const Geometry::Span& span, RowRing input,
+                        const float* weights, const float* bias, Activation activation, float* output);
 
 // From [channel][tap] to [tap][channel].
 void pack_depthwise(const Kernels& kernels, const Shape& shape, const float* weights, const float* scale,

@@ -20,6 +20,8 @@ class WeightedOp : public Op {
   virtual OpPtr with_activation(Activation then) const = 0;
   // Whether pack() takes weights of this shape.
   virtual bool can_pack(const Shape& /*weights*/) const { return true; }
+  // Null unless pack() took them.
+  const float* packed_weights() const { return packed_.as<float>(); }
 
   const Activation activation;
 
@@ -52,7 +54,6 @@ class WeightedOp : public Op {
   // Packs weights that are not constant.
   Target begin(const Running& running, const Finish& finish) const;
   void end(const Running& running, const Finish& finish) const;
-  const float* packed_weights() const { return packed_.as<float>(); }
   std::string fused_detail(const Operands& operands) const;
 
  private:

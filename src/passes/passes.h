@@ -36,7 +36,12 @@ void use_integers(Graph& graph, LoadContext& context);
 // Arithmetic reads a slice of the last axis where it lies.
 void absorb_slices(Graph& graph, LoadContext& context);
 
-// Convolutions that suit Winograd's method switch to it, and large products to the runtime's BLAS if it has one.
+// Convolutions that suit Winograd's method or have few channels switch to operators of their own. Large products switch
+// to the runtime's BLAS or to bfloat16, if the caller asked for that.
 void choose_algorithms(Graph& graph, LoadContext& context);
+
+// A depthwise convolution and the pointwise ones on either side become one node, unless their maps are known to be
+// small.
+void fuse_separable(Graph& graph, LoadContext& context);
 
 }  // namespace inlay

@@ -4,8 +4,9 @@
 
 namespace inlay {
 
-void Model::load(const Source& source, const Selection& selection, bool optimized) {
+void Model::load(const Source& source, const Selection& selection, bool optimized, bool in_bfloat16) {
   LoadContext context{heap, runtime->kernels(), runtime->pool(), &runtime->extensions(), runtime->blas()};
+  context.in_bfloat16 = in_bfloat16 && context.kernels.bfloat16 != nullptr;
   Translation translation = source.translate(selection, context);
   prune(translation.graph);
   if (optimized) optimize(translation.graph, context);

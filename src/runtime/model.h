@@ -12,7 +12,7 @@ struct Model {
       : runtime(std::move(owner)), heap(runtime->memory()), name(std::move(label)) {}
 
   // Call once, inside a Heap::Call on this model's heap. Afterwards nothing refers to the source.
-  void load(const Source& source, const Selection& selection, bool optimized);
+  void load(const Source& source, const Selection& selection, bool optimized, bool in_bfloat16 = false);
 
   std::shared_ptr<Runtime> runtime;
   Heap heap;

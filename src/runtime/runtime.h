@@ -26,7 +26,7 @@ class Runtime {
   struct Options {
     int threads = 0;  // 0 for the default
     uint64_t memory_limit = 0;
-    Isa highest_isa = Isa::kAvx512;
+    Isa highest_isa = Isa::kNeon;
     HostAllocator allocator;
     HostParallelFor parallel_for;
     HostLog log;

@@ -61,6 +61,15 @@ def test_the_profile_adds_up():
     assert totals["Conv"]["flops"] == 2 * 4 * 8 * 8 * 3 * 3 * (1 * 16 + 16 * 32)
 
 
+def test_steps_are_set_against_the_measured_peaks():
+    profile = inlay_json("bench", MODEL, "--runs", 3, "--threads", 1, "--profile", "--memory-limit", "8M")["profile"]
+    assert profile["peak_flops_per_second"] > 0 < profile["peak_bytes_per_second"]
+    step = max(profile["steps"], key=lambda step: step["flops"])
+    for unit in ("flops", "bytes"):
+        rate = step[unit] / (step["median_ms"] / 1000)
+        assert step[f"of_peak_{unit}"] == pytest.approx(rate / profile[f"peak_{unit}_per_second"], rel=1e-4)
+
+
 def test_text_shows_the_figures_and_the_steps():
     printed = inlay("bench", MODEL, "--runs", 3, "--threads", 1, "--profile")
     for pattern in (
@@ -69,9 +78,9 @@ def test_text_shows_the_figures_and_the_steps():
         r"load +[\d.]+ ms",
         r"first run +[\d.]+ ms",
         r"median +[\d.]+ ms over 3 runs",
-        r"spread +min [\d.]+ ms, p10 [\d.]+ ms, p90 [\d.]+ ms, max [\d.]+ ms",
-        r"[\d.]+ +[\d.]+% +[\d.]+ +1 +Conv +conv2 +3x3.*",
-        r"[\d.]+ +[\d.]+% +[\d.]+ +2 +Conv",
+        r"spread +min [\d.]+ ms, p10 [\d.]+ ms, p90 [\d.]+ ms, p99.9 [\d.]+ ms, max [\d.]+ ms",
+        r"[\d.]+ +[\d.]+% +[\d.]+ +\d+% +\d+% +1 +Conv +conv2 +3x3.*",
+        r"[\d.]+ +[\d.]+% +[\d.]+ +\d+% +\d+% +2 +Conv",
     ):
         assert re.search(f"^ +{pattern}$", printed, re.MULTILINE), pattern
 

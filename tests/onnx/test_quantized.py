@@ -1,4 +1,4 @@
-"""Quantised layers. ONNX Runtime's products of bytes saturate on some CPUs, so full-range weights go to the reference."""
+"""Quantised layers. ONNX Runtime's products of bytes can saturate, so full-range weights go to the reference."""
 
 import numpy as np
 from binding import Runner
@@ -167,26 +167,48 @@ ONE_STEP = (0, 1)
 
 
 @table(
-    Op("QLinearConv", codes(N, 3, 6, 6), *IN, small_weights(5, 3, 3, 3), *WEIGHT_GRID, *OUT, w(5, dtype="int32", span=(-999, 999))),
+    Op(
+        "QLinearConv",
+        codes(N, 3, 6, 6),
+        *IN,
+        small_weights(5, 3, 3, 3),
+        *WEIGHT_GRID,
+        *OUT,
+        w(5, dtype="int32", span=(-999, 999)),
+    ),
     Op("QLinearMatMul", codes(N, 30), *IN, small_weights(30, 9), *WEIGHT_GRID, *OUT),
-    [Op(kind, *operands, domain=DOMAIN, **attributes) for kind, operands, attributes in [
-        ("QGemm", [codes(N, 30), *IN, small_weights(9, 30), *WEIGHT_GRID, w(9, dtype="int32"), *OUT], {"transB": 1}),
-        ("DynamicQuantizeMatMul", [x(N, 30), small_weights(30, 9), w(9), None, w(9)], {}),
-        ("MatMulIntegerToFloat", [codes(N, 30), small_weights(30, 9), IN[0], w(9), IN[1], None, w(9)], {}),
-        ("QAttention", [codes(N, 4, 16), small_weights(16, 48), w(48), IN[0], array(0.003), None, IN[1]], {"num_heads": 2}),
-        ("QLinearAdd", [codes(N, 30), *IN, codes(30), *IN, *grid(2**-5, 9)], {}),
-        ("QLinearConcat", [*OUT, codes(N, 3), *grid(2**-2, 110), codes(N, 4), *OUT], {"axis": 1}),
-        ("QLinearWhere", [x(N, 3, dtype="bool"), codes(N, 3), *OUT, codes(N, 3), *grid(2**-2, 110), *OUT], {}),
-    ]],
+    [
+        Op(kind, *operands, domain=DOMAIN, **attributes)
+        for kind, operands, attributes in [
+            (
+                "QGemm",
+                [codes(N, 30), *IN, small_weights(9, 30), *WEIGHT_GRID, w(9, dtype="int32"), *OUT],
+                {"transB": 1},
+            ),
+            ("DynamicQuantizeMatMul", [x(N, 30), small_weights(30, 9), w(9), None, w(9)], {}),
+            ("MatMulIntegerToFloat", [codes(N, 30), small_weights(30, 9), IN[0], w(9), IN[1], None, w(9)], {}),
+            (
+                "QAttention",
+                [codes(N, 4, 16), small_weights(16, 48), w(48), IN[0], array(0.003), None, IN[1]],
+                {"num_heads": 2},
+            ),
+            ("QLinearAdd", [codes(N, 30), *IN, codes(30), *IN, *grid(2**-5, 9)], {}),
+            ("QLinearConcat", [*OUT, codes(N, 3), *grid(2**-2, 110), codes(N, 4), *OUT], {"axis": 1}),
+            ("QLinearWhere", [x(N, 3, dtype="bool"), codes(N, 3), *OUT, codes(N, 3), *grid(2**-2, 110), *OUT], {}),
+        ]
+    ],
     # ONNX Runtime rounds these its own way.
-    [Op(kind, *operands, domain=DOMAIN, tolerance=ONE_STEP, **attributes) for kind, operands, attributes in [
-        ("QLinearMul", [codes(N, 30), *IN, codes(N, 1), *IN, *OUT], {}),
-        ("QLinearSigmoid", [codes(N, 30), *IN, *grid(2**-8, 0)], {}),
-        ("QLinearLeakyRelu", [codes(N, 30), *IN, *OUT], {"alpha": 0.3}),
-        ("QLinearGlobalAveragePool", [codes(N, 3, 5, 5), *IN, *IN], {"channels_last": 0}),
-        ("QLinearAveragePool", [codes(N, 5, 5, 3), *IN, *IN], {"channels_last": 1, "kernel_shape": [3, 3]}),
-    ]],
-)  # fmt: skip
+    [
+        Op(kind, *operands, domain=DOMAIN, tolerance=ONE_STEP, **attributes)
+        for kind, operands, attributes in [
+            ("QLinearMul", [codes(N, 30), *IN, codes(N, 1), *IN, *OUT], {}),
+            ("QLinearSigmoid", [codes(N, 30), *IN, *grid(2**-8, 0)], {}),
+            ("QLinearLeakyRelu", [codes(N, 30), *IN, *OUT], {"alpha": 0.3}),
+            ("QLinearGlobalAveragePool", [codes(N, 3, 5, 5), *IN, *IN], {"channels_last": 0}),
+            ("QLinearAveragePool", [codes(N, 5, 5, 3), *IN, *IN], {"channels_last": 1, "kernel_shape": [3, 3]}),
+        ]
+    ],
+)
 def test_quantised_operators(g, case):
     check(g, g.node(case.op_type, *case.operands, **case.attributes), tolerance=case.tolerance, unranked=False)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from cases import Op, each, table
 from compare import check
-from graphs import Graph, N, array, given, w, weights, x
+from graphs import Graph, N, array, w, weights, x
 from oracles import formula, reference
 
 VOLUME = x(N, 4, (5, 6), 6, 7)
@@ -58,7 +58,15 @@ def ranked(case):
 
 @table(
     [
-        Op("GridSample", x(N, 3, 5, 6), x(N, 4, 7, 2), mode=mode, padding_mode=outside, align_corners=corners, oracle=reference)
+        Op(
+            "GridSample",
+            x(N, 3, 5, 6),
+            x(N, 4, 7, 2),
+            mode=mode,
+            padding_mode=outside,
+            align_corners=corners,
+            oracle=reference,
+        )
         for mode in ("linear", "nearest", "cubic")
         for outside in ("zeros", "border", "reflection")
         for corners in (0, 1)
@@ -67,12 +75,33 @@ def ranked(case):
     Op("GridSample", x(N, 3, 5, 6), x(N, 4, 7, 2, span=(-1, 1)), mode="cubic", padding_mode="border", align_corners=1),
     Op("GridSample", x(N, 2, 3, 4, 5), x(N, 2, 3, 2, 3)),
     [Op("AffineGrid", x(2, 2, 3), [2, 1, 4, 5], align_corners=corners) for corners in (0, 1)],
-    Op("DeformConv", x(2, 4, 6, 5), w(6, 2, 3, 2), x(2, 24, 3, 4), w(6), x(2, 12, 3, 4), group=2, offset_group=2,
-       pads=[1, 0, 0, 0], strides=[2, 1], oracle=reference),
-    [Op("RoiAlign", x(2, 3, 9, 8), [[0.5, 1, 6, 7.5], [2, 2, 2.5, 9]], [1, 0], output_height=2, output_width=3, mode=mode)
-     for mode in ("avg", "max")],
+    Op(
+        "DeformConv",
+        x(2, 4, 6, 5),
+        w(6, 2, 3, 2),
+        x(2, 24, 3, 4),
+        w(6),
+        x(2, 12, 3, 4),
+        group=2,
+        offset_group=2,
+        pads=[1, 0, 0, 0],
+        strides=[2, 1],
+        oracle=reference,
+    ),
+    [
+        Op(
+            "RoiAlign",
+            x(2, 3, 9, 8),
+            [[0.5, 1, 6, 7.5], [2, 2, 2.5, 9]],
+            [1, 0],
+            output_height=2,
+            output_width=3,
+            mode=mode,
+        )
+        for mode in ("avg", "max")
+    ],
     Op("MaxRoiPool", x(2, 3, 9, 8), [[1.0, 1, 1, 6, 7], [0, 2, 2, 5, 4]], pooled_shape=[2, 2]),
-)  # fmt: skip
+)
 def test_sampling(case):
     ranked(case)
 
@@ -92,15 +121,23 @@ def test_fourier_transforms_of_any_length(g, length, inverse):
     Op("STFT", x(N, (100, 131), 1), array(16), w(40), oracle=reference),
     Op("STFT", x(N, 64, 2), array(7), None, array(16), onesided=0, oracle=reference),
     Op("Det", x(N, 5, 5)),
-    [Op("Einsum", *[x(*shape) for shape in shapes], equation=equation, oracle=reference) for equation, shapes in [
-        ("bii->bi", [(N, 4, 4)]), ("iji", [(3, 2, 3)]), ("ij,jk,kl", [(2, 3), (3, 4), (4, 5)]),
-        ("bn,anm,bm->ba", [(N, 3), (4, 3, 5), (N, 5)]), ("Ba,aA", [(2, 3), (3, 4)]), ("i,j,i->j", [(3,), (2,), (3,)])]],
+    [
+        Op("Einsum", *[x(*shape) for shape in shapes], equation=equation, oracle=reference)
+        for equation, shapes in [
+            ("bii->bi", [(N, 4, 4)]),
+            ("iji", [(3, 2, 3)]),
+            ("ij,jk,kl", [(2, 3), (3, 4), (4, 5)]),
+            ("bn,anm,bm->ba", [(N, 3), (4, 3, 5), (N, 5)]),
+            ("Ba,aA", [(2, 3), (3, 4)]),
+            ("i,j,i->j", [(3,), (2,), (3,)]),
+        ]
+    ],
     Op("Compress", x(N, 4), x(4, dtype="bool"), axis=-1),
     Op("CenterCropPad", x(N, 6, 3), [3, 8], axes=[-2, 2]),
     Op("EyeLike", x(N, 4), k=-1),
     Op("ReverseSequence", x(3, 4, 2), [1, 4, 2], batch_axis=0, time_axis=1),
     Op("CumProd", x(N, 4), array(1), exclusive=1, reverse=1, opset=26),
-)  # fmt: skip
+)
 def test_others(case):
     case.check()
 

@@ -32,11 +32,11 @@ def inverse_in_double_precision(_model, rounds):
     return [[np.stack([z.real, z.imag], -1).astype(np.float32)] for z in spectra]
 
 
-# Cases whose stored results cannot be had from their graph, or hold rounding errors above their own tolerance. They keep
-# that tolerance, get another oracle, and do not count as passed.
+# Cases whose stored results cannot be had from their graph, or hold rounding errors above their own tolerance. They
+# keep that tolerance, get another oracle, and do not count as passed.
 DISPUTED = {
     r"test_logsoftmax_small_log_probability_.*_expanded.*": reference,  # stored from the operator, not its expansion
-    r"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": onnx_runtime,  # counts the overhang
+    r"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": onnx_runtime,  # the overhang
     r"test_dft_inverse(_opset19)?": inverse_in_double_precision,  # 1.9e-7 for 0
     r"test_attention_4d_causal_fp16_expanded": with_float32_arithmetic,  # rounded to float16 after every node
 }
@@ -69,7 +69,8 @@ def test_the_node_tests():
 
     theirs = {name for name, case in cases.items() if not is_of_a_refused_kind(case) and passes_on_onnx_runtime(case)}
     print(
-        f"Of {len(cases)} node tests Inlay passes {len(passed)}, and {len(passed & theirs)} of ONNX Runtime's {len(theirs)}"
+        f"Of {len(cases)} node tests Inlay passes {len(passed)}, "
+        f"and {len(passed & theirs)} of ONNX Runtime's {len(theirs)}"
     )
     assert len(passed & theirs) >= 0.95 * len(theirs) > 0
     manual = (Path(__file__).resolve().parents[2] / "docs/onnx.md").read_text(encoding="utf-8")

@@ -42,6 +42,7 @@ class InlayError(Exception):
 
 
 MODEL_NO_OPTIMIZE = 1
+MODEL_BFLOAT16 = 2
 VALUE_UNUSED = 1
 VALUE_GUESSED = 2
 NODE_UNSUPPORTED = 1
@@ -202,6 +203,7 @@ class _Loaded(_Handle):
         self, runtime, source, *, optimize=True, inputs=None, types=None, outputs=None, companions=None, **texts
     ):
         options = _ModelOptions(c.sizeof(_ModelOptions), 0 if optimize else MODEL_NO_OPTIMIZE)
+        options.flags |= MODEL_BFLOAT16 if texts.pop("bfloat16", False) else 0
         for field in ("name", "weights", "signature", "tags"):
             if (text := texts.pop(field, None)) is not None:
                 setattr(options, field, _encode(os.fspath(text)))

@@ -7,6 +7,10 @@ namespace {
 // With a row of up to seven weights and one input, this many sums fill sixteen registers.
 constexpr int kPixels = 7;
 
+INLAY_INLINE Index row_offset(const DepthwiseRow& p, Index row) {
+  return row * p.input_row_stride - (row >= p.first_wrapped_row ? p.wrap : 0);
+}
+
 // Neighbouring outputs share most inputs, so each input is loaded once and feeds every sum that needs it.
 template <int kWidth, int kStride, bool kAtEdge, class Lanes>
 INLAY_INLINE void sliding_tile(const DepthwiseRow& p, Index x, Index channel, Lanes lanes) {
@@ -22,7 +26,7 @@ INLAY_INLINE void sliding_tile(const DepthwiseRow& p, Index x, Index channel, La
     INLAY_UNROLL for (int k = 0; k < kWidth; ++k) {
       weights[k] = load(p.weights + (row * kWidth + k) * channels + channel, lanes);
     }
-    Index offset = row * p.input_row_stride + first_column * channels + channel;
+    Index offset = row_offset(p, row) + first_column * channels + channel;
     INLAY_UNROLL for (int column = 0; column < (kPixels - 1) * kStride + kWidth; ++column, offset += channels) {
       if (kAtEdge && static_cast<uintptr_t>(first_column + column) >= input_width) continue;
       const Vec input = load(p.input + offset, lanes);
@@ -71,7 +75,7 @@ void general_row(const DepthwiseRow& p) {
       const Vec bias = p.bias != nullptr ? load(p.bias + channel, lanes) : splat(0);
       INLAY_UNROLL for (Vec& sum : sums) sum = bias;
       for (Index row = 0; row < p.kernel_rows; ++row) {
-        const float* input = p.input + row * p.input_row_stride + channel;
+        const float* input = p.input + row_offset(p, row) + channel;
         for (Index k = 0; k < p.kernel_width; ++k) {
           const Vec weight = load(p.weights + (row * p.kernel_width + k) * channels + channel, lanes);
           INLAY_UNROLL for (int pixel = 0; pixel < kTogether; ++pixel) {

@@ -15,6 +15,8 @@ constexpr int tile_rows(int vectors) {
 
 void gemm(const GemmPanel& panel);
 void gemv(const GemmPanel& panel);
+void gemm_scattered(const GemmPanel& panel);
+int64_t exercise_multipliers(int64_t rounds, float* sink);
 void depthwise(const DepthwiseRow& row);
 void blend(const Blend& job);
 void winograd_weights(float* points, int64_t length);
@@ -32,5 +34,7 @@ void normalize_rows(const NormalizeRows& job);
 void transpose(const float* input, int64_t input_stride, float* output, int64_t output_stride, int64_t rows,
                int64_t columns);
 void pack_rows(const float* input, int64_t input_stride, float* panel, int64_t rows, int64_t columns);
+
+extern const Bfloat16Kernels kBfloat16Kernels;
 
 }  // namespace inlay::INLAY_ISA

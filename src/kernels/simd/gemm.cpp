@@ -1,203 +1,25 @@
-// Matrix products, a register tile at a time. A is read where it lies, one broadcast element per row and step.
-#include "kernels/simd/functions.h"
+// Matrix products of float32.
+#include "kernels/simd/tiles.h"
 
 namespace inlay::INLAY_ISA {
-namespace {
 
-constexpr Index kCacheLine = 64;
-// AVX2's tile has so few multiplications per load that the loop's own instructions would hold it up.
-constexpr Index kStepsPerRound = kLanes == 8 ? 4 : 2;
+void gemm(const GemmPanel& panel) { tiles::multiply<tiles::Dense, false>(panel); }
 
-// An address that may lie outside any object, for prefetching.
-INLAY_INLINE const void* offset_address(const void* base, Index bytes) {
-  return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + bytes);  // NOLINT(performance-no-int-to-ptr)
+void gemv(const GemmPanel& panel) { tiles::multiply<tiles::Dense, true>(panel); }
+
+void gemm_scattered(const GemmPanel& panel) { tiles::multiply<tiles::Scattered, false, kScatteredVectors>(panel); }
+
+int64_t exercise_multipliers(int64_t rounds, float* sink) {
+  constexpr int kChains = kRegisters - 2;
+  const Vec factor = splat(*sink);
+  Vec sums[kChains];
+  INLAY_UNROLL for (int i = 0; i < kChains; ++i) sums[i] = splat(static_cast<float>(i));
+  for (int64_t round = 0; round < rounds; ++round) {
+    INLAY_UNROLL for (Vec& sum : sums) sum = multiply_add(sum, factor, factor);
+  }
+  INLAY_UNROLL for (int i = 1; i < kChains; ++i) sums[0] = sums[0] + sums[i];
+  *sink = first_lane(sum_of_lanes(sums[0]));
+  return rounds * kChains * kLanes;
 }
-
-template <int kRows>
-INLAY_INLINE void find_runs(const GemmPanel& p, Index tap, Index row, Index offset, const float* (&runs)[kRows]) {
-  offset += p.a_offset;
-  if (p.a_pointers != nullptr) {
-    const float* const* pointers = p.a_pointers + tap * p.a_stride + row;
-    INLAY_UNROLL for (int r = 0; r < kRows; ++r) runs[r] = pointers[r] + offset;
-  } else {
-    runs[0] = p.a + row * p.a_stride + offset;
-    INLAY_UNROLL for (int r = 1; r < kRows; ++r) runs[r] = runs[r - 1] + p.a_stride;
-  }
-}
-
-// `last` says which lanes of the last vector are real columns.
-template <int kRows, int kVectors, class Lanes>
-INLAY_INLINE void store_tile(const GemmPanel& p, Index row, Vec (&sums)[kRows][kVectors], Lanes last) {
-  if (p.addend != nullptr) {
-    const Index stride = p.addend_stride;
-    const float* addend = p.addend + row * stride;
-    INLAY_UNROLL for (int r = 0; r < kRows; ++r) {
-      if (r > 0) addend += stride;
-      INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = sums[r][v] + (v + 1 < kVectors ? load(addend + v * kLanes) : load(addend + v * kLanes, last));
-      }
-    }
-  }
-  if (p.low != -kInfinity) {
-    const Vec low = splat(p.low);
-    INLAY_UNROLL for (auto& sums_of_row : sums) { INLAY_UNROLL for (Vec& sum : sums_of_row) sum = max(low, sum); }
-  }
-  if (p.high != kInfinity) {
-    const Vec high = splat(p.high);
-    INLAY_UNROLL for (auto& sums_of_row : sums) { INLAY_UNROLL for (Vec& sum : sums_of_row) sum = min(high, sum); }
-  }
-  const Index stride = p.c_stride;
-  float* c = p.c + row * stride;
-  INLAY_UNROLL for (int r = 0; r < kRows; ++r) {
-    if (r > 0) c += stride;
-    INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
-      v + 1 < kVectors ? store(c + v * kLanes, sums[r][v]) : store(c + v * kLanes, sums[r][v], last);
-    }
-  }
-}
-
-template <int kRows, int kVectors>
-INLAY_INLINE void finish_tile(const GemmPanel& p, Index row, Vec (&sums)[kRows][kVectors]) {
-  const Index last = p.columns - (kVectors - 1) * kLanes;
-  // Only AVX-512's masks are free.
-  if (kLanes < 16 && last == kLanes) {
-    store_tile(p, row, sums, Whole{});
-  } else {
-    store_tile(p, row, sums, first_lanes(last));
-  }
-}
-
-// The rows of a tile are too far apart for the hardware to see them coming.
-template <int kRows, int kVectors>
-INLAY_INLINE void prefetch_tile(const float* first, Index stride) {
-  const void* line = first;
-  INLAY_UNROLL for (int r = 0; r < kRows; ++r) {
-    INLAY_UNROLL for (Index offset = 0; offset < kVectors * kLanes * Index{sizeof(float)}; offset += kCacheLine) {
-      prefetch_near(offset_address(line, offset));
-    }
-    line = offset_address(line, stride * Index{sizeof(float)});
-  }
-}
-
-template <int kVectors>
-INLAY_INLINE Vec bias_vector(const GemmPanel& p, int v) {
-  if (p.bias == nullptr) return splat(0);
-  const float* from = p.bias + v * kLanes;
-  const Index lanes = p.columns - v * kLanes;
-  return v + 1 < kVectors || (kLanes < 16 && lanes == kLanes) ? load(from) : load(from, first_lanes(lanes));
-}
-
-template <int kRows, int kVectors>
-void tile(const GemmPanel& p, Index row, const void* upcoming, Index upcoming_step) {
-  constexpr Index kWidth = kVectors * kLanes;
-  Vec sums[kRows][kVectors];
-  INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
-    const Vec bias = bias_vector<kVectors>(p, v);
-    INLAY_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
-  }
-  prefetch_tile<kRows, kVectors>(p.c + row * p.c_stride, p.c_stride);
-  if (p.addend != nullptr && p.addend != p.c)
-    prefetch_tile<kRows, kVectors>(p.addend + row * p.addend_stride, p.addend_stride);
-
-  const float* b = p.b;
-  const Index depth = p.depth;
-  Index tap = 0;
-  do {
-    const float* a[kRows];
-    find_runs(p, tap, row, depth, a);
-    const auto step = [&](Index k) {
-      Vec weights[kVectors];
-      INLAY_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = load(b + v * kLanes);
-      INLAY_UNROLL for (int r = 0; r < kRows; ++r) {
-        const Vec x = splat(a[r][k]);
-        INLAY_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = multiply_add(x, weights[v], sums[r][v]);
-      }
-      b += kWidth;
-    };
-    Index k = -depth;
-    for (; k <= -kStepsPerRound; k += kStepsPerRound) {
-      prefetch_far(upcoming);
-      upcoming = offset_address(upcoming, upcoming_step);
-      INLAY_UNROLL for (int i = 0; i < kStepsPerRound; ++i) step(k + i);
-    }
-    for (; k < 0; ++k) step(k);
-  } while (++tap < p.taps);
-  finish_tile(p, row, sums);
-}
-
-template <int kVectors, int kRows = tile_rows(kVectors)>
-INLAY_INLINE void tile_of_height(Index rows, const GemmPanel& p, Index row, const void* upcoming, Index step) {
-  if (rows == kRows) return tile<kRows, kVectors>(p, row, upcoming, step);
-  if constexpr (kRows > 1) tile_of_height<kVectors, kRows - 1>(rows, p, row, upcoming, step);
-}
-
-// Rows are shared out evenly, because a tile of one or two cannot keep the multipliers busy.
-template <int kVectors>
-void all_tiles(const GemmPanel& p) {
-  const auto rows = static_cast<uint32_t>(p.rows);
-  const uint32_t tiles = (rows + tile_rows(kVectors) - 1) / tile_rows(kVectors);
-  const uint32_t height = rows / tiles;
-  const uint32_t taller = rows % tiles;
-  // Each round asks for the next piece of the upcoming weights, so that they arrive evenly.
-  const Index rounds = p.taps * (p.depth / kStepsPerRound);
-  const auto bytes_per_round = static_cast<float>(p.upcoming_bytes) / static_cast<float>(larger(rounds * tiles, 1));
-  const Index step = bytes_per_round < kCacheLine ? static_cast<Index>(bytes_per_round + 0.99F) : kCacheLine;
-  const void* upcoming = step > 0 ? p.upcoming : p.b;
-  Index row = 0;
-  for (uint32_t t = 0; t < tiles; ++t) {
-    const Index count = height + (t < taller ? 1 : 0);
-    tile_of_height<kVectors>(count, p, row, offset_address(upcoming, t * rounds * step), step);
-    row += count;
-  }
-}
-
-template <int kVectors>
-void single_row(const GemmPanel& p) {
-  constexpr int kChains = (kRegisters == 8 ? 4 : 8) / kVectors;
-  constexpr Index kWidth = kVectors * kLanes;
-  Vec chains[kChains][kVectors];
-  INLAY_UNROLL for (int chain = 0; chain < kChains; ++chain) {
-    INLAY_UNROLL for (int v = 0; v < kVectors; ++v) chains[chain][v] = splat(0);
-  }
-  const float* b = p.b;
-  const auto step = [&](int chain, float element) {
-    INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
-      chains[chain][v] = multiply_add(splat(element), load(b + v * kLanes), chains[chain][v]);
-    }
-    b += kWidth;
-  };
-  for (Index tap = 0; tap < p.taps; ++tap) {
-    const float* runs[1];
-    find_runs(p, tap, 0, 0, runs);
-    const float* a = runs[0];
-    Index k = 0;
-    for (; k + kChains <= p.depth; k += kChains) {
-      INLAY_UNROLL for (int chain = 0; chain < kChains; ++chain) step(chain, a[k + chain]);
-    }
-    for (; k < p.depth; ++k) step(0, a[k]);
-  }
-  Vec sums[1][kVectors];
-  INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
-    sums[0][v] = bias_vector<kVectors>(p, v);
-    INLAY_UNROLL for (int chain = 0; chain < kChains; ++chain) sums[0][v] = sums[0][v] + chains[chain][v];
-  }
-  finish_tile(p, 0, sums);
-}
-
-template <bool kSingleRow, int kVectors = kPanelVectors>
-INLAY_INLINE void panel_of_width(const GemmPanel& p) {
-  if constexpr (kVectors > 1) {
-    if (p.columns <= (kVectors - 1) * kLanes) return panel_of_width<kSingleRow, kVectors - 1>(p);
-  }
-  kSingleRow ? single_row<kVectors>(p) : all_tiles<kVectors>(p);
-}
-
-}  // namespace
-
-void gemm(const GemmPanel& panel) {
-  if (panel.rows > 0) panel_of_width<false>(panel);
-}
-
-void gemv(const GemmPanel& panel) { panel_of_width<true>(panel); }
 
 }  // namespace inlay::INLAY_ISA

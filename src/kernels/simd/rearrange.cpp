@@ -1,10 +1,29 @@
 // Moves elements without looking at them.
+#ifdef __aarch64__
+#include <arm_neon.h>
+#else
 #include <emmintrin.h>
+#endif
 
 #include "kernels/simd/functions.h"
 
 namespace inlay::INLAY_ISA {
 namespace {
+
+#ifdef __aarch64__
+
+INLAY_INLINE void move_one(const float* from, float* to) { *to = *from; }
+
+INLAY_INLINE void transpose_4x4(const float* input, Index input_stride, float* output, Index output_stride) {
+  const float32x4x2_t even = vzipq_f32(vld1q_f32(input), vld1q_f32(input + 2 * input_stride));
+  const float32x4x2_t odd = vzipq_f32(vld1q_f32(input + input_stride), vld1q_f32(input + 3 * input_stride));
+  INLAY_UNROLL for (int half = 0; half < 2; ++half) {
+    vst1q_f32(output + 2 * half * output_stride, vzip1q_f32(even.val[half], odd.val[half]));
+    vst1q_f32(output + (2 * half + 1) * output_stride, vzip2q_f32(even.val[half], odd.val[half]));
+  }
+}
+
+#else
 
 // Through a vector register: the x87 unit, which a 32-bit compiler may use for a plain float, alters some NaNs.
 INLAY_INLINE void move_one(const float* from, float* to) { _mm_storeu_si32(to, _mm_loadu_si32(from)); }
@@ -15,6 +34,8 @@ INLAY_INLINE void transpose_4x4(const float* input, Index input_stride, float* o
   _MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
   INLAY_UNROLL for (int i = 0; i < 4; ++i) _mm_storeu_ps(output + i * output_stride, rows[i]);
 }
+
+#endif
 
 }  // namespace
 

@@ -4,14 +4,16 @@ namespace inlay::INLAY_ISA {
 
 namespace {
 
-constexpr Kernels table_with(const IntegerKernels& integers) {
+constexpr Kernels table_with(const IntegerKernels& integers, const Bfloat16Kernels* bfloat16 = nullptr) {
   return {
       .lanes = kLanes,
       .panel_width = int64_t{kPanelVectors} * kLanes,
       .tile_rows = tile_rows(kPanelVectors),
       .integers = &integers,
+      .bfloat16 = bfloat16,
       .gemm = gemm,
       .gemv = gemv,
+      .gemm_scattered = gemm_scattered,
       .depthwise = depthwise,
       .blend = blend,
       .winograd_weights = winograd_weights,
@@ -26,6 +28,7 @@ constexpr Kernels table_with(const IntegerKernels& integers) {
       .normalize_rows = normalize_rows,
       .transpose = transpose,
       .pack_rows = pack_rows,
+      .exercise_multipliers = exercise_multipliers,
   };
 }
 
@@ -34,6 +37,9 @@ constexpr Kernels table_with(const IntegerKernels& integers) {
 #ifdef INLAY_ISA_AVX512
 constinit const Kernels kKernels = table_with(avx2::kIntegerKernels);
 constinit const Kernels kKernelsWithVnni = table_with(kIntegerKernels);
+constinit const Kernels kKernelsWithBfloat16 = table_with(kIntegerKernels, &kBfloat16Kernels);
+#elif defined(INLAY_ISA_PORTABLE)
+constinit const Kernels kKernels = table_with(kIntegerKernels, &kBfloat16Kernels);
 #else
 constinit const Kernels kKernels = table_with(kIntegerKernels);
 #endif

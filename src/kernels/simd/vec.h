@@ -19,6 +19,9 @@
 #elif defined(INLAY_ISA_AVX2)
 #define INLAY_ISA avx2
 #include "kernels/simd/vec_avx2.h"
+#elif defined(INLAY_ISA_NEON)
+#define INLAY_ISA neon
+#include "kernels/simd/vec_neon.h"
 #elif defined(INLAY_ISA_PORTABLE)
 #define INLAY_ISA portable
 #include "kernels/simd/vec_portable.h"

@@ -73,6 +73,41 @@ INLAY_INLINE Ints widen_bytes(const uint8_t* from) {
   return {_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))};
 }
 
+#elif defined(INLAY_ISA_NEON)
+
+// Products of bytes are an optional part of the architecture.
+constexpr int kPerWord = 2;
+struct Ints {
+  uint32x4_t v;
+};
+INLAY_INLINE Ints splat_int(int32_t x) { return {vdupq_n_u32(static_cast<uint32_t>(x))}; }
+INLAY_INLINE Ints load_ints(const int32_t* from) { return {vreinterpretq_u32_s32(vld1q_s32(from))}; }
+INLAY_INLINE void store_ints(int32_t* to, Ints a) { vst1q_s32(to, vreinterpretq_s32_u32(a.v)); }
+INLAY_INLINE Ints operator+(Ints a, Ints b) { return {vaddq_u32(a.v, b.v)}; }
+INLAY_INLINE Ints operator-(Ints a, Ints b) { return {vsubq_u32(a.v, b.v)}; }
+INLAY_INLINE Ints operator*(Ints a, Ints b) { return {vmulq_u32(a.v, b.v)}; }
+INLAY_INLINE Ints operator&(Ints a, Ints b) { return {vandq_u32(a.v, b.v)}; }
+INLAY_INLINE Ints shift_right(Ints a, int bits) { return {vshlq_u32(a.v, vdupq_n_s32(-bits))}; }
+INLAY_INLINE Ints add_products(Ints sums, Ints a, Ints b) {
+  const int16x8_t x = vreinterpretq_s16_u32(a.v);
+  const int16x8_t y = vreinterpretq_s16_u32(b.v);
+  return sums +
+         Ints{vreinterpretq_u32_s32(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)))};
+}
+INLAY_INLINE Vec to_reals(Ints a) { return {vcvtq_f32_s32(vreinterpretq_s32_u32(a.v))}; }
+INLAY_INLINE Ints to_ints(Vec a) { return {vreinterpretq_u32_s32(vcvtnq_s32_f32(a.v))}; }
+INLAY_INLINE Ints load_bytes(const uint8_t* from) {
+  uint32_t word = 0;
+  memcpy(&word, from, sizeof(word));
+  return {vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(vdup_n_u32(word)))))};
+}
+INLAY_INLINE void store_bytes(uint8_t* to, Ints a) {
+  const uint16x4_t shorts = vmovn_u32(a.v);
+  const uint32_t word = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(shorts, shorts))), 0);
+  memcpy(to, &word, sizeof(word));
+}
+INLAY_INLINE Ints widen_bytes(const uint8_t* from) { return {vreinterpretq_u32_u16(vmovl_u8(vld1_u8(from)))}; }
+
 #elif defined(INLAY_ISA_PORTABLE)
 
 constexpr int kPerWord = 4;

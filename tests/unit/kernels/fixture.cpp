@@ -32,10 +32,14 @@ bool agrees(double actual, const Expected& expected) {
 std::vector<KernelVariant> kernel_variants(std::initializer_list<bool> sides) {
   std::vector<KernelVariant> all;
   for (const bool guard_after : sides) {
+#ifdef __aarch64__
+    all.push_back({"neon", &neon::kKernels, Isa::kNeon, guard_after});
+#else
     all.push_back({"sse2", &sse2::kKernels, Isa::kSse2, guard_after});
     all.push_back({"avx2", &avx2::kKernels, Isa::kAvx2, guard_after});
     all.push_back({"avx512", &kernels_for(Isa::kAvx512), Isa::kAvx512, guard_after});
     all.push_back({"portable", &portable::kKernels, Isa::kSse2, guard_after});
+#endif
   }
   return all;
 }

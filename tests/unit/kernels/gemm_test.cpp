@@ -1,7 +1,8 @@
-// The gemm and gemv kernels.
+// The kernels of matrix products.
 #include <algorithm>
 
 #include "base/checked.h"
+#include "base/half.h"
 #include "unit/kernels/fixture.h"
 
 namespace inlay::test {
@@ -163,6 +164,59 @@ TEST_P(GemmTest, NanPassesTheClampAndStaysInItsRow) {
   remember();
   kernels_.gemm(panel_);
   EXPECT_TRUE(matches(c_, expected_));
+}
+
+TEST_P(GemmTest, ScatteredReadsEachElementAtItsOffset) {
+  constexpr int32_t kDepth = 7;
+  constexpr int32_t kOffsets[kDepth] = {3, 0, 6, 1, 5, 2, 4};
+  for (int64_t rows = 1; rows <= 17; ++rows) {
+    for (int64_t columns = 1; columns <= kScatteredVectors * kernels_.lanes; ++columns) {
+      GemmCase c = with_any_options(rows, columns, kDepth);
+      c.taps = 1;
+      set_up(c);
+      for (int64_t row = 0; row < rows; ++row) {
+        float* run = const_cast<float*>(panel_.a_pointers[row]) + c.a_offset;
+        const std::vector<float> in_order(run, run + kDepth);
+        for (int k = 0; k < kDepth; ++k) run[kOffsets[k]] = in_order[k];
+      }
+      panel_.a_offsets = kOffsets;
+      remember();
+      kernels_.gemm_scattered(panel_);
+      ASSERT_TRUE(matches(c_, expected_)) << to_text(c);
+    }
+  }
+}
+
+TEST_P(GemmTest, Bfloat16MatchesTheProductOfRoundedNumbers) {
+  if (kernels_.bfloat16 == nullptr) GTEST_SKIP() << "these kernels have no bfloat16";
+  const auto round_in_place = [](const Matrix& m) {
+    for (int64_t i = 0; i < m.extent(); ++i) m.data[i] = static_cast<float>(BFloat16(m.data[i]));
+  };
+  for (const int64_t rows : {1, 13}) {
+    for (const int64_t columns : {kernels_.lanes - 1, kernels_.panel_width}) {
+      constexpr int64_t kPairs = 11;
+      set_up({.rows = rows, .columns = columns, .depth = 2 * kPairs, .bias = true});
+      const int64_t width = round_up(columns, kernels_.lanes);
+      const Matrix a{const_cast<float*>(panel_.a), rows, 2 * kPairs, 2 * kPairs};
+      const Matrix b{const_cast<float*>(panel_.b), 2 * kPairs, width, width};
+      const Matrix a_pairs = blank(rows, kPairs);
+      const Matrix b_pairs = blank(kPairs, width);
+      kernels_.bfloat16->round(a.data, a_pairs.data, rows * kPairs);
+      for (int64_t i = 0; i < kPairs * width; ++i) {
+        const float pair[] = {b.at(i / width * 2, i % width), b.at(i / width * 2 + 1, i % width)};
+        kernels_.bfloat16->round(pair, b_pairs.data + i, 1);
+      }
+      round_in_place(a);
+      round_in_place(b);
+      expected_ = reference::gemm(panel_, width);
+      panel_.a = a_pairs.data;
+      panel_.b = b_pairs.data;
+      panel_.a_stride = panel_.depth = kPairs;
+      remember();
+      (rows == 1 ? kernels_.bfloat16->gemv : kernels_.bfloat16->gemm)(panel_);
+      ASSERT_TRUE(matches(c_, expected_)) << rows << " by " << columns;
+    }
+  }
 }
 
 TEST_P(GemmTest, GemvMatchesAtEveryWidthAndDepth) {

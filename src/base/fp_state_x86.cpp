@@ -1,6 +1,6 @@
-#include "base/fp_state.h"
-
 #include <xmmintrin.h>
+
+#include "base/fp_state.h"
 
 #if defined(_MSC_VER) && defined(_M_IX86)
 #include <float.h>

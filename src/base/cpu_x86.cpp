@@ -1,6 +1,6 @@
-#include "base/cpu.h"
-
 #include <emmintrin.h>
+
+#include "base/cpu.h"
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -15,12 +15,12 @@ struct CpuidResult {
   uint32_t eax, ebx, ecx, edx;
 };
 
-CpuidResult cpuid(uint32_t leaf) {
+CpuidResult cpuid(uint32_t leaf, uint32_t part = 0) {
   CpuidResult result{};
 #ifdef _MSC_VER
-  __cpuidex(reinterpret_cast<int*>(&result), static_cast<int>(leaf), 0);
+  __cpuidex(reinterpret_cast<int*>(&result), static_cast<int>(leaf), static_cast<int>(part));
 #else
-  __cpuid_count(leaf, 0, result.eax, result.ebx, result.ecx, result.edx);
+  __cpuid_count(leaf, part, result.eax, result.ebx, result.ecx, result.edx);
 #endif
   return result;
 }
@@ -56,6 +56,8 @@ Isa best_isa() {
 }
 
 bool has_vnni() { return has_all(cpuid(7).ecx, 1U << 11); }
+
+bool has_bfloat16() { return has_all(cpuid(7, 1).eax, 1U << 5); }
 
 const char* to_text(Isa isa) { return isa == Isa::kAvx512 ? "avx512" : isa == Isa::kAvx2 ? "avx2" : "sse2"; }
 

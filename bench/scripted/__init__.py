@@ -1,0 +1,1 @@
+"""Peers that are installed as Python packages, behind the protocol of bench/worker/main.cpp."""

@@ -90,7 +90,7 @@ ENGINES = {
         variants=mxnet_drop_in_variants,
     ),
     "onnxruntime": Engine("ONNX Runtime", "onnxruntime", frozenset({Format.ONNX}), variants=onnxruntime_variants),
-    "openvino": Engine("OpenVINO", "openvino", frozenset(Format) - {Format.MXNET}),
+    "openvino": Engine("OpenVINO", "openvino", frozenset(Format) - {Format.MXNET}, chatty=True),
     "ncnn": Engine("ncnn", "ncnn", frozenset({Format.ONNX}), chatty=True, scripted=True),
     "mnn": Engine("MNN", "mnn", frozenset({Format.ONNX}), chatty=True, scripted=True),
     "tensorflow": Engine(

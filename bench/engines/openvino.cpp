@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <stdexcept>
 
 #include "engines/engine.h"
@@ -26,13 +27,19 @@ Owned<Handle> create(void (*release)(Handle*), Function function, Arguments... a
   return {handle, release};
 }
 
+// In a TensorFlow graph it knows a node's output only as "name:0".
+std::string tensor_name(const Job& job, const std::string& name) {
+  return job.model_path.ends_with(".pb") && name.find(':') == std::string::npos ? name + ":0" : name;
+}
+
 // OpenVINO is much faster on fixed shapes than on free ones.
 void fix_input_shapes(const ov_model_t* model, const Job& job) {
+  std::deque<std::string> texts;
   std::vector<const char*> names;
   std::vector<ov_partial_shape_t> shapes;
   for (const Input& input : job.inputs) {
     if (input.shape.empty()) continue;  // the C API cannot describe a scalar here
-    names.push_back(input.name.c_str());
+    names.push_back(texts.emplace_back(tensor_name(job, input.name)).c_str());
     std::vector<ov_dimension_t> ranges;
     ranges.reserve(input.shape.size());
     for (const int64_t size : input.shape) ranges.push_back({size, size});  // -1 leaves it free
@@ -76,7 +83,8 @@ Tensor view(const std::string& name, const ov_tensor_t* value) {
 class OpenVino final : public Engine {
  public:
   explicit OpenVino(const Job& job)
-      : core_(create(ov_core_free, ov_core_create)),
+      : job_(job),
+        core_(create(ov_core_free, ov_core_create)),
         model_(compile(core_.get(), job)),
         request_(create(ov_infer_request_free, ov_compiled_model_create_infer_request, model_.get())) {}
 
@@ -86,7 +94,7 @@ class OpenVino final : public Engine {
       const ov_shape_t shape{static_cast<int64_t>(dimensions.size()), dimensions.data()};
       const ov_element_type_e type = kElementTypes.at(static_cast<size_t>(input.dtype));
       const auto tensor = create(ov_tensor_free, ov_tensor_create_from_host_ptr, type, shape, input.data.data());
-      check(ov_infer_request_set_tensor(request_.get(), input.name.c_str(), tensor.get()));
+      check(ov_infer_request_set_tensor(request_.get(), tensor_name(job_, input.name).c_str(), tensor.get()));
     }
   }
 
@@ -101,11 +109,13 @@ class OpenVino final : public Engine {
   void run() override { check(ov_infer_request_infer(request_.get())); }
 
   Tensor output(const std::string& name) override {
-    const auto value = create(ov_tensor_free, ov_infer_request_get_tensor, request_.get(), name.c_str());
+    const auto value =
+        create(ov_tensor_free, ov_infer_request_get_tensor, request_.get(), tensor_name(job_, name).c_str());
     return view(name, value.get());  // the request shares its data
   }
 
  private:
+  const Job& job_;
   Owned<ov_core_t> core_;
   Owned<ov_compiled_model_t> model_;
   Owned<ov_infer_request_t> request_;

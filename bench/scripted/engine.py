@@ -1,10 +1,12 @@
 """What the worker needs from such a peer."""
 
 import subprocess
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bench.compare.case import Arrays
 
@@ -22,9 +24,15 @@ class Job:
 
 class Engine(Protocol):
     version: str
-    run: Callable[[], object]
+
+    def run(self) -> None: ...
 
     def outputs(self) -> Arrays: ...
+
+
+def narrowed(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy in one of the two types that these engines take."""
+    return array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
 
 
 def convert(command: list[str], result: Path) -> None:

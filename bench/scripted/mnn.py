@@ -1,7 +1,6 @@
 """MNN, on the model as its own converter writes it."""
 
 import sys
-from functools import partial
 from typing import Any
 
 import MNN
@@ -9,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.compare.case import Arrays
-from bench.scripted.engine import Job, convert
+from bench.scripted.engine import Job, convert, narrowed
 
 # Not through MNN.tools, whose commands report to their maker.
 CONVERTER = "import sys, _tools; _tools.mnnconvert(sys.argv)"
 
 
 def host_tensor(array: NDArray[Any]) -> Any:
-    kind, dtype = (MNN.Halide_Type_Float, "float32") if array.dtype.kind == "f" else (MNN.Halide_Type_Int, "int32")
-    return MNN.Tensor(array.shape, kind, array.astype(dtype), MNN.Tensor_DimensionType_Caffe)
+    kind = MNN.Halide_Type_Float if array.dtype.kind == "f" else MNN.Halide_Type_Int
+    return MNN.Tensor(array.shape, kind, array, MNN.Tensor_DimensionType_Caffe)
 
 
 class Engine:
-    """A timed run leaves out the copies into and out of its own layout."""
+    """A run overwrites its inputs, so each begins by copying them in, as it would in any program."""
 
     def __init__(self, job: Job) -> None:
         converted = job.folder / "model.mnn"
@@ -35,18 +34,23 @@ class Engine:
         for name, tensor in inputs.items():
             interpreter.resizeTensor(tensor, job.inputs[name].shape)
         interpreter.resizeSession(session)
-        for name, tensor in inputs.items():
-            tensor.copyFrom(host_tensor(job.inputs[name]))
+        self._arrays = {name: narrowed(job.inputs[name]) for name in inputs}  # the host tensors borrow them
+        self._copies = [(tensor, host_tensor(self._arrays[name])) for name, tensor in inputs.items()]
         self._outputs = {name: interpreter.getSessionOutput(session, name) for name in job.output_names}
-        self.run = partial(interpreter.runSession, session)
-        if self.run() != 0:
+        self._interpreter, self._session = interpreter, session
+
+    def run(self) -> None:
+        for tensor, host in self._copies:
+            tensor.copyFrom(host)
+        if self._interpreter.runSession(self._session) != 0:
             raise RuntimeError("its session fails")
 
     def outputs(self) -> Arrays:
         arrays = {}
         for name, tensor in self._outputs.items():
             dtype = np.float32 if tensor.getDataType() == MNN.Halide_Type_Float else np.int32
-            host = host_tensor(np.zeros(tensor.getShape(), dtype))
+            room = np.zeros(tensor.getShape(), dtype)
+            host = host_tensor(room)
             tensor.copyToHostTensor(host)
             arrays[name] = np.array(host.getNumpyData())
         return arrays

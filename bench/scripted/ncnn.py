@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 
 from bench.compare.case import Arrays
-from bench.scripted.engine import Job, convert
+from bench.scripted.engine import Job, convert, narrowed
 
-PNNX_TYPES = {"float32": "f32", "int32": "i32", "int64": "i64"}
+PNNX_TYPES = {"uint8": "u8", "float32": "f32", "int32": "i32", "int64": "i64"}
 
 
 class Engine:
@@ -31,9 +31,9 @@ class Engine:
             setattr(net.opt, f"use_{option}", False)
         if net.load_param(str(weights.with_suffix(".param"))) or net.load_model(str(weights)):
             raise RuntimeError("it cannot load what its converter wrote")
-        # It has no batch axis and no 64-bit integers, and borrows the arrays.
+        # It has no batch axis, and borrows the arrays.
         unbatched = [array[0] if array.ndim > 1 and len(array) == 1 else array for array in inputs]
-        self._arrays = [array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for array in unbatched]
+        self._arrays = [narrowed(array) for array in unbatched]
         self._inputs = {f"in{index}": ncnn.Mat(array) for index, array in enumerate(self._arrays)}
         self._results: dict[str, ncnn.Mat] = {}
 

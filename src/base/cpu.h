@@ -21,6 +21,8 @@ Isa best_isa();
 bool has_vnni();
 bool has_bfloat16();
 
+bool is_intel();
+
 const char* to_text(Isa isa);
 
 // Tells the core that this thread is waiting in a loop.

@@ -59,6 +59,8 @@ bool has_vnni() { return has_all(cpuid(7).ecx, 1U << 11); }
 
 bool has_bfloat16() { return has_all(cpuid(7, 1).eax, 1U << 5); }
 
+bool is_intel() { return cpuid(0).ebx == 0x756E6547; }  // "Genu"
+
 const char* to_text(Isa isa) { return isa == Isa::kAvx512 ? "avx512" : isa == Isa::kAvx2 ? "avx2" : "sse2"; }
 
 void spin_pause() { _mm_pause(); }

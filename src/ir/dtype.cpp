@@ -24,7 +24,15 @@ template <class To, class From>
 void convert_all(const void* from, void* to, int64_t count) {
   const auto* in = static_cast<const From*>(from);
   auto* out = static_cast<To*>(to);
-  for (int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
+  int64_t done = 0;
+  if constexpr (std::is_same_v<To, float> && std::is_integral_v<From> && sizeof(From) <= 4) {
+    // The compiler vectorises a loop only if it knows its length and that nothing overlaps.
+    for (From block[16]; done + std::ssize(block) <= count; done += std::ssize(block)) {
+      std::copy_n(in + done, std::size(block), block);
+      for (int64_t i = 0; i < std::ssize(block); ++i) out[done + i] = convert<To>(block[i]);
+    }
+  }
+  for (; done < count; ++done) out[done] = convert<To>(in[done]);
 }
 
 // The 16-bit floats convert only to and from float32.

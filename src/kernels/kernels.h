@@ -77,7 +77,7 @@ struct GemmPanel {
   int64_t addend_stride;
   float low;
   float high;
-  // Weights needed next, to be pulled towards the cache meanwhile. Only a hint: it is never dereferenced.
+  // What is needed next, to be pulled towards the cache meanwhile. Only a hint: it is never dereferenced.
   const void* upcoming;
   int64_t upcoming_bytes;
   const int32_t* a_offsets;  // only for gemm_scattered: where each of a run's elements lies, from its start
@@ -116,16 +116,13 @@ struct DepthwiseRow {
   int64_t wrap;
 };
 
-// Winograd's method makes a tile of 4x4 pixels from products at this many points.
-constexpr int64_t kWinogradPoints = 36;
-
 // output = clamp(the tile's pixels + bias + addend, low, high).
 struct WinogradTile {
   const float* points;  // `channels` products each
   int64_t point_stride;
   int64_t channels;
   float* output;
-  int64_t rows;  // up to 4: those that exist
+  int64_t rows;  // up to the tile's side: those that exist
   int64_t columns;
   int64_t row_stride;
   int64_t pixel_stride;
@@ -134,6 +131,18 @@ struct WinogradTile {
   float low;
   float high;
 };
+
+// Winograd's method makes a square tile of pixels from products at as many points as its patch of input has pixels.
+struct WinogradKernels {
+  int64_t side;  // of a tile; that of its patch is 2 more
+  int64_t points;
+  // In place: `length` elements, in whole vectors, for each point. The last nine runs hold the taps to begin with.
+  void (*weights)(float* points, int64_t length);
+  // From a patch, row by row.
+  void (*input)(const float* const* pixels, int64_t channels, float* points, int64_t point_stride);
+  void (*output)(const WinogradTile&);
+};
+constexpr int64_t kMostWinogradPoints = 36;
 
 // output[i] from inputs[t][i] over all t: one pixel of a pooling, a resize or a transposed convolution.
 struct Blend {
@@ -185,6 +194,8 @@ struct Kernels {
   int64_t lanes;
   int64_t panel_width;
   int64_t tile_rows;  // of a full panel's register tile
+  // What a register tile one vector wide costs, in quarters of its multiplications: it waits for its broadcasts.
+  int64_t narrow_tile_cost;
   const IntegerKernels* integers;
   const Bfloat16Kernels* bfloat16;  // null where the CPU has no such products
 
@@ -195,12 +206,8 @@ struct Kernels {
   void (*gemm_scattered)(const GemmPanel&);
   void (*depthwise)(const DepthwiseRow&);
   void (*blend)(const Blend&);
-
-  // In place: `length` elements, in whole vectors, for each point. The last nine runs hold the taps to begin with.
-  void (*winograd_weights)(float* points, int64_t length);
-  // From a patch of 6x6 pixels, row by row.
-  void (*winograd_input)(const float* const* pixels, int64_t channels, float* points, int64_t point_stride);
-  void (*winograd_output)(const WinogradTile&);
+  const WinogradKernels* winograd_2x2;
+  const WinogradKernels* winograd_4x4;
 
   // The output may be an input, here and in `arithmetic`, whose output rows are contiguous.
   void (*activate)(Activation, const float* input, float* output, int64_t length);
@@ -228,6 +235,8 @@ struct Kernels {
 
 // This asks the CPU, which is slow in a virtual machine.
 const Kernels& kernels_for(Isa isa);
+// The same with the costs of this CPU.
+Kernels tuned_kernels_for(Isa isa);
 
 namespace sse2 {
 extern const Kernels kKernels;

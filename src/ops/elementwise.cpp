@@ -106,6 +106,25 @@ void with_function(Binary kind, const Body& body) {
   }
 }
 
+// The compiler vectorises a loop only if it knows its length and that nothing overlaps. Returns how many it compared.
+template <class T, class Compare>
+int64_t compare_blocks(const Compare& compare, const T* x, int64_t x_step, const T* y, int64_t y_step, uint8_t* out,
+                       int64_t length) {
+  constexpr int64_t kBlock = 16;
+  if (length < kBlock) return 0;
+  T repeated[kBlock];
+  std::fill_n(repeated, kBlock, x_step == 0 ? *x : *y);
+  int64_t done = 0;
+  for (; done + kBlock <= length && x_step + y_step > 0; done += kBlock) {
+    const T* left = x_step == 0 ? repeated : x + done;
+    const T* right = y_step == 0 ? repeated : y + done;
+    uint8_t results[kBlock];
+    for (int64_t i = 0; i < kBlock; ++i) results[i] = compare(left[i], right[i]);
+    std::copy_n(results, kBlock, out + done);
+  }
+  return done;
+}
+
 using PlainRow = void (*)(Binary, const void* left, int64_t left_step, const void* right, int64_t right_step,
                           void* output, int64_t length);
 
@@ -116,7 +135,10 @@ void plain_row(Binary kind, const void* left, int64_t left_step, const void* rig
     const auto* x = static_cast<const T*>(left);
     const auto* y = static_cast<const T*>(right);
     auto* out = static_cast<decltype(function(T{}, T{}))*>(output);
-    for (int64_t i = 0; i < length; ++i) out[i] = function(x[i * left_step], y[i * right_step]);
+    int64_t i = 0;
+    if constexpr (sizeof(T) == 4 && sizeof(*out) == 1)
+      i = compare_blocks(function, x, left_step, y, right_step, out, length);
+    for (; i < length; ++i) out[i] = function(x[i * left_step], y[i * right_step]);
   });
 }
 

@@ -61,7 +61,8 @@ void pack_matrix(const Kernels& kernels, const StridedMatrix& source, float* pac
 // Two multiply-adds per cycle, except that few rows are bound by fetching the weights, and short rows by storing.
 Cycles product_cycles(const Kernels& kernels, int64_t rows, int64_t depth, int64_t columns) {
   const auto vectors = static_cast<Cycles>(ceil_div(columns, kernels.lanes));
-  return (static_cast<Cycles>(rows) * 0.5 + 2) * static_cast<Cycles>(depth + 12) * vectors;
+  const Cycles per_vector = std::max(static_cast<Cycles>(rows) * 0.5 + 2, 6.0);
+  return per_vector * static_cast<Cycles>(depth + 12) * vectors;
 }
 
 Tiling::Tiling(const Kernels& kernels, int threads, int64_t rows, int64_t taps, int64_t depth, int64_t columns)
@@ -147,6 +148,10 @@ void Tiling::multiply(const Kernels& kernels, const Product& product, const Task
         const int64_t next_k = !wraps ? k : last ? 0 : k + block;
         p.upcoming = weights_at(next_panel, next_k);
         p.upcoming_bytes = std::min(block, total_depth - next_k) * width_of(next_panel) * int64_t{sizeof(float)};
+      } else if (!product.upcoming.empty()) {
+        const int64_t share = std::ssize(product.upcoming) / (row_blocks_ * panels_);
+        p.upcoming = product.upcoming.data() + (ceil_div(task.first_row, block_rows_) * panels_ + panel) * share;
+        p.upcoming_bytes = share * int64_t{sizeof(float)};
       }
       (rows_ == 1 ? kernels.gemv : kernels.gemm)(p);
     }

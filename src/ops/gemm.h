@@ -41,6 +41,8 @@ struct Product {
   const float* addend = nullptr;
   int64_t addend_stride = 0;
   Activation activation = kNoActivation;
+  // What the caller reads next. It is prefetched, unless the weights are large enough to need that themselves.
+  std::span<const float> upcoming = {};
 };
 
 // How a product is cut into tasks. Only `single_row` and `block_taps` and `block_depth` affect rounding, and the thread

@@ -10,6 +10,7 @@ namespace {
 constexpr int64_t kWordBytes = sizeof(int32_t);
 // A block of rows stays in the second-level cache while the panels pass.
 constexpr int64_t kRowBlockBytes = 192 << 10;
+constexpr int64_t kCopyUnit = 16;
 constexpr int64_t kRowUnit = 24;  // whole register tiles of every height
 
 // Writes element k of a column into its word.
@@ -18,6 +19,13 @@ void put_weight(const IntegerKernels& kernels, int32_t* column, int64_t width, i
   const int bits = 32 >> shift;
   const uint32_t field = static_cast<uint32_t>(weight) & ((1U << bits) - 1);
   column[(k >> shift) * width] |= static_cast<int32_t>(field << (k & (kernels.per_word - 1)) * bits);
+}
+
+void copy_runs(uint8_t* to, const uint8_t* from, int64_t runs, int64_t run_bytes, int64_t stride) {
+  for (int64_t run = 0; run < runs; ++run) {
+    for (int64_t i = 0; i < run_bytes; i += kCopyUnit)
+      std::memcpy(to + run * run_bytes + i, from + run * stride + i, kCopyUnit);
+  }
 }
 
 }  // namespace
@@ -106,7 +114,8 @@ void IntegerLayerOp::plan(Planning& planning) const {
   state.panel_groups = columns_ > state.rows ? std::min(threads, panels) : 1;
   if (state.panel_groups == 1) blocks = round_up(blocks, threads);
   state.block_rows = round_up(ceil_div(state.rows, blocks), 6);
-  state.bytes = planning.reserve_per_thread(state.in_place ? 0 : state.block_rows * words_ + 4, kernels.per_word);
+  state.bytes =
+      planning.reserve_per_thread(state.in_place ? 0 : state.block_rows * words_ + kCopyUnit, kernels.per_word);
   state.words = planning.reserve_per_thread(kernels.widen != nullptr ? state.block_rows * words_ : 0, kWordBytes);
   state.row_sums = planning.reserve_per_thread(state.block_rows, kWordBytes);
 }
@@ -119,12 +128,24 @@ void IntegerLayerOp::gather_rows(const Running& running, int64_t group, int64_t 
   const int64_t inputs = geometry.channels / attributes.groups;
   const int64_t row_bytes = words_ * running.kernels.integers->per_word;
   const bool taps_touch = attributes.groups == 1 && x.dilation == 1;
-  std::memset(to, *running.in(kDataZero).as<uint8_t>(), static_cast<size_t>(rows * row_bytes));
+  const int64_t run_bytes = x.kernel * inputs;
+  const int64_t line_bytes = x.input * geometry.channels;
+  const int64_t last_safe_run = running.in(kData).count() - run_bytes - kCopyUnit;
   for (int64_t done = 0, line = first / x.output, column = first % x.output; done < rows; ++line, column = 0) {
     const int64_t image = line / y.output;
     const Sweep::Taps down = y.real_taps(line % y.output);
     const int64_t top = image * y.input + y.origin(line % y.output);
     for (; column < x.output && done < rows; ++column, ++done) {
+      // Away from the borders, short runs are copied in whole units. What overshoots is overwritten, or meets zeros.
+      const int64_t corner = top * line_bytes + x.origin(column) * geometry.channels;
+      if (taps_touch && down.end - down.first == y.kernel && x.origin(column) >= 0 &&
+          x.origin(column) + x.kernel <= x.input && run_bytes <= 16 * kCopyUnit &&
+          corner + (y.extent() - 1) * line_bytes <= last_safe_run) {
+        copy_runs(to + done * row_bytes, running.in(kData).as<uint8_t>() + corner, y.kernel, run_bytes,
+                  y.dilation * line_bytes);
+        continue;
+      }
+      std::memset(to + done * row_bytes, *running.in(kDataZero).as<uint8_t>(), static_cast<size_t>(row_bytes));
       const Sweep::Taps across = x.real_taps(column);
       const int64_t run = taps_touch ? across.end - across.first : 1;
       for (int64_t ky = down.first; ky < down.end; ++ky) {

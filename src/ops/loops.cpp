@@ -16,6 +16,31 @@ void fill_row(T* out, int64_t length, T value) {
   std::fill_n(out + done, length - done, value);
 }
 
+constexpr int64_t kShortRow = 4;
+
+// Down the columns, so that the inner loop is the long one.
+template <class T>
+void copy_short_rows(const T* in, int64_t step, int64_t row_stride, T* out, int64_t rows, int64_t length) {
+  constexpr int64_t kTogether = 256;
+  for (int64_t first = 0; first < rows; first += kTogether) {
+    for (int64_t i = 0, end = std::min(first + kTogether, rows); i < length; ++i) {
+      for (int64_t row = first; row < end; ++row) out[row * length + i] = in[row * row_stride + i * step];
+    }
+  }
+}
+
+template <class T>
+void copy_every_second(const T* in, T* out, int64_t length) {
+  constexpr int64_t kBlock = 16 / sizeof(T);
+  int64_t done = 0;
+  for (; done + kBlock < length; done += kBlock) {
+    T pairs[2 * kBlock];
+    std::memcpy(pairs, in + 2 * done, sizeof(pairs));
+    for (int64_t i = 0; i < kBlock; ++i) out[done + i] = pairs[2 * i];
+  }
+  for (; done < length; ++done) out[done] = in[2 * done];
+}
+
 }  // namespace
 
 Loops::Loops(const Shape& extents, std::initializer_list<Shape> input_strides) : count_(extents.count()) {
@@ -103,11 +128,17 @@ void copy_strided(const Running& running, const Loops& loops, DType type, const 
   with_storage_type(type, [&]<class T>(T) {
     loops.for_each_piece(running.parallel, step == 1 ? 0.4 : 1, [&](const Loops::Piece& piece) {
       const int64_t length = piece.length;
+      if (length <= kShortRow && piece.rows > length) {
+        return copy_short_rows(static_cast<const T*>(from) + piece.offsets[0], step, row_stride,
+                               static_cast<T*>(to) + piece.position, piece.rows, length);
+      }
       for (int64_t row = 0; row < piece.rows; ++row) {
         const T* in = static_cast<const T*>(from) + piece.offsets[0] + row * row_stride;
         T* out = static_cast<T*>(to) + piece.position + row * length;
-        if (step == 1 && length > 4) {
+        if (step == 1 && length > kShortRow) {
           std::memcpy(out, in, static_cast<size_t>(length) * sizeof(T));
+        } else if (step == 2) {
+          copy_every_second(in, out, length);
         } else if (step == 0) {
           fill_row(out, length, *in);
         } else {

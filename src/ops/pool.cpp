@@ -1,5 +1,7 @@
 #include "ops/pool.h"
 
+#include <array>
+
 #include "ops/activation.h"
 
 namespace inlay {
@@ -22,9 +24,9 @@ PoolOp::PoolOp(Pooling kind, const Window& window, const Shape& kernel)
 }
 
 void PoolOp::infer(const Operands& operands) const {
-  require_float32(operands);
+  if (operands.in(0).type != DType::kUint8 || !takes_largest()) require_float32(operands);
   const Geometry geometry = Geometry::sliding(window_, operands.in(0), kernel_);
-  operands.out().describe(DType::kFloat32, geometry.output_shape(window_, geometry.channels));
+  operands.out().describe(operands.in(0).type, geometry.output_shape(window_, geometry.channels));
 }
 
 void PoolOp::plan(Planning& planning) const {
@@ -48,8 +50,36 @@ void PoolOp::run(const Running& running) const {
   const Cycles per_pixel = static_cast<Cycles>(geometry.taps() + 4) *
                            static_cast<Cycles>(ceil_div(geometry.channels, running.kernels.lanes) + 2);
   geometry.for_each_span(running.parallel, per_pixel, [&](const Geometry::Span& span, int slot) {
+    if (running.out().type == DType::kUint8) return run_bytes(running, span);
     pools_by_lines(geometry) ? run_line(running, span, slot) : run_span(running, span, slot);
   });
+}
+
+void PoolOp::run_bytes(const Running& running, const Geometry::Span& span) const {
+  const Geometry& geometry = running.state<State>().geometry;
+  const Sweep& y = geometry.y;
+  const Sweep& x = geometry.x;
+  const int64_t channels = geometry.channels;
+  const Sweep::Taps rows = y.real_taps(span.y);
+  const uint8_t* image = running.in(0).as<uint8_t>() + span.image * y.input * x.input * channels;
+  uint8_t* output = running.out().as<uint8_t>() + span.position * channels;
+  for (int64_t ox = span.x; ox < span.x + span.pixels; ++ox, output += channels) {
+    const Sweep::Taps columns = x.real_taps(ox);
+    // The compiler vectorises a loop only if it knows its length.
+    const auto pool_channels = [&]<size_t kCount>(int64_t first, std::array<uint8_t, kCount> largest) {
+      for (int64_t ky = rows.first; ky < rows.end; ++ky) {
+        const int64_t origin = (y.origin(span.y) + ky * y.dilation) * x.input + x.origin(ox);
+        for (int64_t kx = columns.first; kx < columns.end; ++kx) {
+          const uint8_t* tap = image + (origin + kx * x.dilation) * channels + first;
+          for (size_t i = 0; i < kCount; ++i) largest[i] = tap[i] > largest[i] ? tap[i] : largest[i];
+        }
+      }
+      std::copy_n(largest.data(), kCount, output + first);
+    };
+    int64_t done = 0;
+    for (; done + 16 <= channels; done += 16) pool_channels(done, std::array<uint8_t, 16>{});
+    for (; done < channels; ++done) pool_channels(done, std::array<uint8_t, 1>{});
+  }
 }
 
 // With few channels, finding a pixel's taps costs more than comparing them. So whole rows are compared into one line,

@@ -148,14 +148,18 @@ void SeparableConvOp::run_band(const Running& running, int64_t image, int64_t fi
       convolve_depthwise(running.kernels, geometry, {image, row + i, 0, width, 0}, source, middle.packed_weights(),
                          bias, middle.activation, filtered + i * width * geometry.channels);
     }
-    if (projects())
-      run_pointwise(running, depthwise + 1, filtered, rows * width, residual != nullptr ? residual + position : nullptr,
-                    output);
+    if (!projects()) continue;
+    // The depthwise kernel does too little to hide its own loads.
+    const auto line_after = [&](int64_t last) {
+      return std::clamp<int64_t>(y.origin(last) + y.kernel, 0, y.input) * input_line;
+    };
+    run_pointwise(running, depthwise + 1, filtered, rows * width, residual != nullptr ? residual + position : nullptr,
+                  output, {input + line_after(row + rows - 1), input + line_after(row + 2 * rows - 1)});
   }
 }
 
 void SeparableConvOp::run_pointwise(const Running& running, size_t layer, const float* input, int64_t pixels,
-                                    const float* addend, float* output) const {
+                                    const float* addend, float* output, std::span<const float> upcoming) const {
   const ConvOp::State& state = running.state<State>().layers[layer];
   const ConvOp& conv = conv_of(layers[layer]);
   Tiling(running.kernels, 1, pixels, 1, state.depth, state.outputs)
@@ -169,7 +173,8 @@ void SeparableConvOp::run_pointwise(const Running& running, size_t layer, const 
                                   .bias = running.optional_floats(layer * kLayerInputs + ConvOp::kBias),
                                   .addend = addend,
                                   .addend_stride = state.outputs,
-                                  .activation = conv.activation});
+                                  .activation = conv.activation,
+                                  .upcoming = upcoming});
 }
 
 std::string SeparableConvOp::detail(const Operands& operands) const {

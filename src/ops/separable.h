@@ -50,7 +50,7 @@ class SeparableConvOp final : public Op {
   void plan_bands(Planning& planning, State& state, Cycles work) const;
   void run_band(const Running& running, int64_t image, int64_t first, int64_t end, int slot) const;
   void run_pointwise(const Running& running, size_t layer, const float* input, int64_t pixels, const float* addend,
-                     float* output) const;
+                     float* output, std::span<const float> upcoming = {}) const;
 };
 
 }  // namespace inlay

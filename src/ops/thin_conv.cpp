@@ -5,6 +5,7 @@ namespace {
 
 // Half of the first-level cache.
 constexpr int64_t kBandElements = 6 << 10;
+constexpr int64_t kPartRows = 8;
 constexpr int64_t kMostBlockPixels = 1024;
 
 int64_t reach_of(int64_t pixels, int64_t stride, int64_t kernel) { return (pixels - 1) * stride + kernel; }
@@ -18,9 +19,8 @@ int64_t ThinConvOp::pixels_per_row(const Kernels& kernels, const ConvOp& conv, c
   if (conv.groups != 1 || !is_plain(conv.window.axes[0]) || !is_plain(conv.window.axes[1]) || taps < 2 ||
       weights.count() == 0 || outputs > 64 || weights[1] > 128 || taps * weights[1] > 8192)
     return 0;
-  // A tile of one vector waits for its loads.
   const auto cost = [&](int64_t pixels) {
-    const int64_t quarters = std::max<int64_t>(4 * ceil_div(pixels * outputs, kernels.lanes), 5);
+    const int64_t quarters = std::max<int64_t>(4 * ceil_div(pixels * outputs, kernels.lanes), kernels.narrow_tile_cost);
     return ceil_div(width > 0 ? width : 96, pixels) *
            reach_of(pixels, conv.window.axes[1].stride, weights.from_end(1)) * quarters;
   };
@@ -97,7 +97,7 @@ void ThinConvOp::plan(Planning& planning) const {
   const int64_t threads = planning.parallel.threads_for(state.work);
   const int64_t blocks_per_image = threads > 1 ? ceil_div(2 * threads, std::max<int64_t>(geometry.batch, 1)) : 1;
   const int64_t fitting_pixels = std::min(kBandElements / (y.kernel * x.stride * geometry.channels), kMostBlockPixels);
-  const int64_t pieces = std::max(ceil_div(rows_per_line, std::max<int64_t>(fitting_pixels / pixels, 32)),
+  const int64_t pieces = std::max(ceil_div(rows_per_line, std::max<int64_t>(fitting_pixels / pixels, 128)),
                                   ceil_div(blocks_per_image, std::max<int64_t>(y.output, 1)));
   state.block_width = std::max<int64_t>(ceil_div(rows_per_line, pieces), 1) * pixels;
   state.band_width = reach_of(state.block_width, x.stride, x.kernel);
@@ -178,21 +178,35 @@ void ThinConvOp::run_block(const Running& running, const Target& target, const B
   const int64_t columns = pixels * state.outputs;
   const int64_t panel_width = kScatteredVectors * kernels.lanes;
   const SplitActivation split(target.activation);
-  for (int64_t column = 0; column < columns; column += panel_width) {
-    kernels.gemm_scattered({.a_pointers = pointers,
-                            .rows = block.lines * rows_per_line,
-                            .taps = 1,
-                            .depth = state.depth,
-                            .b = target.weights + column * state.depth,
-                            .columns = std::min(panel_width, columns - column),
-                            .c = results + column,
-                            .c_stride = columns,
-                            .bias = target.bias != nullptr ? running.scratch(state.bias) + column : nullptr,
-                            .addend = target.addend != nullptr ? target.addend + position + column : nullptr,
-                            .addend_stride = columns,
-                            .low = split.low,
-                            .high = split.high,
-                            .a_offsets = running.scratch<int32_t>(state.offsets)});
+  // Copying a band hides none of its loads. So the rows are taken in parts, each of which prefetches a plane of the
+  // next.
+  const int64_t rows = block.lines * rows_per_line;
+  const int64_t planes = attributes_.planar ? state.geometry.channels : 1;
+  const int64_t parts = rows >= 2 * kPartRows * planes ? planes : 1;
+  const int64_t part_rows = round_up(ceil_div(rows, parts), kPartRows);
+  const int64_t next_line = std::clamp<int64_t>(y.origin(block.y + block.lines - 1) + y.kernel, 0, y.input);
+  const int64_t next_lines = block.width == x.output ? std::min(block.lines * y.stride, y.input - next_line) : 0;
+  for (int64_t part = 0, row = 0; row < rows; ++part, row += part_rows) {
+    const float* upcoming =
+        running.in(kData).floats() + ((block.image * planes + part) * y.input + next_line) * x.input * pixel_step;
+    for (int64_t column = 0, at = row * columns; column < columns; column += panel_width, at += panel_width) {
+      kernels.gemm_scattered({.a_pointers = pointers + row,
+                              .rows = std::min(part_rows, rows - row),
+                              .taps = 1,
+                              .depth = state.depth,
+                              .b = target.weights + column * state.depth,
+                              .columns = std::min(panel_width, columns - column),
+                              .c = results + at,
+                              .c_stride = columns,
+                              .bias = target.bias != nullptr ? running.scratch(state.bias) + column : nullptr,
+                              .addend = target.addend != nullptr ? target.addend + position + at : nullptr,
+                              .addend_stride = columns,
+                              .low = split.low,
+                              .high = split.high,
+                              .upcoming = upcoming,
+                              .upcoming_bytes = next_lines * x.input * pixel_step * int64_t{sizeof(float)},
+                              .a_offsets = running.scratch<int32_t>(state.offsets)});
+    }
   }
   const int64_t line_length = block.width * state.outputs;
   for (int64_t line = 0; line < block.lines && results != output; ++line)

@@ -5,16 +5,14 @@
 namespace inlay {
 namespace {
 
-constexpr int64_t kTile = 4;
-constexpr int64_t kPatch = 6;
 constexpr int64_t kBlockBytes = 320 << 10;
 // With fewer tiles per block the weights cannot arrive as fast as they are used.
-constexpr int64_t kFewestBlockTiles = 30;
-constexpr int64_t kMostBlockTiles = 48;
+constexpr int64_t kFewestBlockPoints = 30 * kMostWinogradPoints;
+constexpr int64_t kMostBlockPoints = 48 * kMostWinogradPoints;
 
 using State = WinogradConvOp::State;
 
-// Odd in cache lines, so that the 36 points do not compete for one set of the cache.
+// Odd in cache lines, so that the points do not compete for one set of the cache.
 int64_t point_stride(int64_t count) { return (ceil_div(count, 16) | 1) * 16; }
 
 // Calls visit(index in the block, image, y, x) with each tile's first output pixel.
@@ -24,7 +22,7 @@ void for_each_tile(const State& state, int64_t first, int64_t count, const Visit
   int64_t down = first / state.tiles_across % state.tiles_down;
   int64_t image = first / state.tiles_across / state.tiles_down;
   for (int64_t index = 0; index < count; ++index) {
-    visit(index, image, down * kTile, across * kTile);
+    visit(index, image, down * state.method->side, across * state.method->side);
     if (++across < state.tiles_across) continue;
     across = 0;
     if (++down < state.tiles_down) continue;
@@ -39,17 +37,18 @@ void transform_inputs(const Running& running, int64_t first, int64_t count, floa
   const Sweep& x = state.geometry.x;
   const int64_t channels = state.geometry.channels;
   const float* input = running.in(WeightedOp::kData).floats();
+  const int64_t patch = state.method->side + 2;
   const float* zeros = running.scratch(state.zeros);
   for_each_tile(state, first, count, [&](int64_t index, int64_t image, int64_t oy, int64_t ox) {
-    const float* pixels[kWinogradPoints];
+    const float* pixels[kMostWinogradPoints];
     const float** next = pixels;
-    for (int64_t iy = y.origin(oy); iy < y.origin(oy) + kPatch; ++iy) {
-      for (int64_t ix = x.origin(ox); ix < x.origin(ox) + kPatch; ++ix) {
+    for (int64_t iy = y.origin(oy); iy < y.origin(oy) + patch; ++iy) {
+      for (int64_t ix = x.origin(ox); ix < x.origin(ox) + patch; ++ix) {
         const bool real = iy >= 0 && iy < y.input && ix >= 0 && ix < x.input;
         *next++ = real ? input + ((image * y.input + iy) * x.input + ix) * channels : zeros;
       }
     }
-    running.kernels.winograd_input(pixels, channels, points + index * channels, state.input_stride);
+    state.method->input(pixels, channels, points + index * channels, state.input_stride);
   });
 }
 
@@ -57,7 +56,7 @@ void transform_inputs(const Running& running, int64_t first, int64_t count, floa
 void multiply_points(const Kernels& kernels, const State& state, GemmPanel panel) {
   const int64_t weights = packed_count(kernels, panel.depth, panel.columns);
   panel.upcoming_bytes = weights * int64_t{sizeof(float)};
-  for (int64_t point = 0; point < kWinogradPoints; ++point, panel.b += weights) {
+  for (int64_t point = 0; point < state.method->points; ++point, panel.b += weights) {
     GemmPanel at_point = panel;
     at_point.a += point * state.input_stride;
     at_point.c += point * state.product_stride;
@@ -68,25 +67,33 @@ void multiply_points(const Kernels& kernels, const State& state, GemmPanel panel
 
 }  // namespace
 
-bool WinogradConvOp::pays_for(const ConvOp& conv, const Shape& weights, const Shape& output) {
+const WinogradKernels* WinogradConvOp::best_method(const Kernels& kernels, const ConvOp& conv, const Shape& weights,
+                                                   const Shape& output) {
   const auto is_plain = [](const WindowAxis& axis) { return axis.stride == 1 && axis.dilation == 1; };
   if (conv.groups != 1 || kernel_of(weights) != Shape{3, 3} || !is_plain(conv.window.axes[0]) ||
       !is_plain(conv.window.axes[1]))
-    return false;
+    return nullptr;
   // With few channels the transforms cost more than the products save.
-  if (weights[0] < 16 || weights[1] < 16 || weights[0] + weights[1] < 48) return false;
+  if (weights[0] < 16 || weights[1] < 16 || weights[0] + weights[1] < 48) return nullptr;
   // Many channels come with small maps, where fetching the larger weights takes all the time saved.
   const int64_t pairs = weights[0] * weights[1];
-  if (output[1] < 0 || output[2] < 0) return pairs <= 256 * 256;
-  const int64_t tiles = ceil_div(output[1], kTile) * ceil_div(output[2], kTile);
-  const bool mostly_filled = 3 * output[1] * output[2] >= 2 * tiles * kTile * kTile;
-  return mostly_filled && tiles >= 12 && pairs <= (tiles >= 48 ? 512 * 512 : 256 * 256);
+  if (output[1] < 0 || output[2] < 0) return pairs <= 256 * 256 ? kernels.winograd_4x4 : nullptr;
+  for (const WinogradKernels* method : {kernels.winograd_4x4, kernels.winograd_2x2}) {
+    const int64_t side = method->side;
+    const int64_t tiles = ceil_div(output[1], side) * ceil_div(output[2], side);
+    const bool mostly_filled = 3 * output[1] * output[2] >= 2 * tiles * side * side;
+    const int64_t uses = tiles * std::clamp<int64_t>(output[0], 1, 64);
+    const int64_t widest = uses >= 48 ? 512 : uses >= 24 ? 256 : uses >= 12 ? 128 : 0;
+    if (mostly_filled && pairs <= widest * widest && (side == 4 || std::min(weights[0], weights[1]) >= 64))
+      return method;
+  }
+  return nullptr;
 }
 
 Shape WinogradConvOp::result_shape(const Operands& operands) const { return convolution_shape(window_, 1, operands); }
 
 int64_t WinogradConvOp::packed_size(const Kernels& kernels, const Shape& weights) const {
-  return packed_count(kernels, kWinogradPoints * weights[1], weights[0]);
+  return packed_count(kernels, method_->points * weights[1], weights[0]);
 }
 
 // Each panel is [point][channel][column].
@@ -98,9 +105,9 @@ void WinogradConvOp::pack_weights(const Kernels& kernels, const Shape& shape, co
     const int64_t columns = std::min(kernels.panel_width, shape[0] - first);
     const int64_t length = packed_count(kernels, shape[1], columns);
     pack_matrix(kernels, {weights + first * depth, depth, columns, 1, depth},
-                packed + (kWinogradPoints - kTaps) * length, scale != nullptr ? scale + first : nullptr, kTaps);
-    kernels.winograd_weights(packed, length);
-    packed += kWinogradPoints * length;
+                packed + (method_->points - kTaps) * length, scale != nullptr ? scale + first : nullptr, kTaps);
+    method_->weights(packed, length);
+    packed += method_->points * length;
   }
 }
 
@@ -108,16 +115,18 @@ void WinogradConvOp::plan(Planning& planning) const {
   auto& state = planning.state<State>();
   const Kernels& kernels = planning.kernels;
   const Geometry& geometry = state.geometry = Geometry::sliding(window_, planning.in(kData), {3, 3});
+  state.method = method_;
   state.outputs = plan_finish(planning, state.finish, true).from_end(1);
-  state.tiles_across = ceil_div(geometry.x.output, kTile);
-  state.tiles_down = ceil_div(geometry.y.output, kTile);
+  state.tiles_across = ceil_div(geometry.x.output, method_->side);
+  state.tiles_down = ceil_div(geometry.y.output, method_->side);
   const int64_t tiles = geometry.batch * state.tiles_down * state.tiles_across;
-  state.work = kWinogradPoints * product_cycles(kernels, tiles, geometry.channels + 16, state.outputs);
+  state.work = method_->points * product_cycles(kernels, tiles, geometry.channels + 16, state.outputs);
 
-  const int64_t tile_bytes = kWinogradPoints * geometry.channels * int64_t{sizeof(float)};
+  const int64_t tile_bytes = method_->points * geometry.channels * int64_t{sizeof(float)};
   const int64_t threads = planning.parallel.threads_for(state.work);
   const int64_t panels = panel_count(kernels, state.outputs);
-  state.blocks = ceil_div(tiles, std::clamp(kBlockBytes / tile_bytes, kFewestBlockTiles, kMostBlockTiles));
+  state.blocks = ceil_div(tiles, std::clamp(kBlockBytes / tile_bytes, kFewestBlockPoints / method_->points,
+                                            kMostBlockPoints / method_->points));
   // With few blocks, threads that share out the panels each fetch only a part of the weights.
   state.panel_groups = state.blocks < 2 * threads ? std::min(panels, threads) : 1;
   if (state.panel_groups < threads)
@@ -127,8 +136,8 @@ void WinogradConvOp::plan(Planning& planning) const {
   state.input_stride = point_stride(block_tiles * geometry.channels);
   state.product_stride = point_stride(block_tiles * kernels.panel_width);
   state.zeros = planning.reserve(geometry.channels);
-  state.inputs = planning.reserve_per_thread(kWinogradPoints * state.input_stride);
-  state.products = planning.reserve_per_thread(kWinogradPoints * state.product_stride);
+  state.inputs = planning.reserve_per_thread(method_->points * state.input_stride);
+  state.products = planning.reserve_per_thread(method_->points * state.product_stride);
 }
 
 void WinogradConvOp::run(const Running& running) const {
@@ -163,7 +172,7 @@ void WinogradConvOp::run(const Running& running) const {
                        .rows = count,
                        .taps = 1,
                        .depth = channels,
-                       .b = target.weights + column * kWinogradPoints * channels,
+                       .b = target.weights + column * method_->points * channels,
                        .columns = columns,
                        .c = products,
                        .c_stride = stride,
@@ -175,15 +184,15 @@ void WinogradConvOp::run(const Running& running) const {
                                 .point_stride = state.product_stride,
                                 .channels = columns,
                                 .output = target.output + offset,
-                                .rows = std::min(kTile, height - oy),
-                                .columns = std::min(kTile, width - ox),
+                                .rows = std::min(method_->side, height - oy),
+                                .columns = std::min(method_->side, width - ox),
                                 .row_stride = width * state.outputs,
                                 .pixel_stride = state.outputs,
                                 .bias = target.bias != nullptr ? target.bias + column : nullptr,
                                 .addend = target.addend != nullptr ? target.addend + offset : nullptr,
                                 .low = split.low,
                                 .high = split.high};
-        kernels.winograd_output(tile);
+        method_->output(tile);
         for (int64_t y = 0; y < tile.rows && split.rest.curve != Curve::kIdentity; ++y) {
           activate_rows(kernels, split.rest, tile.output + y * tile.row_stride, tile.columns, columns, state.outputs);
         }
@@ -194,7 +203,8 @@ void WinogradConvOp::run(const Running& running) const {
 }
 
 std::string WinogradConvOp::detail(const Operands& operands) const {
-  return text("3x3 Winograd from ", operands.in(kWeights).shape[1], fused_detail(operands));
+  return text("3x3 Winograd in tiles of ", method_->side, " from ", operands.in(kWeights).shape[1],
+              fused_detail(operands));
 }
 
 double WinogradConvOp::flops(const Operands& operands) const { return convolution_flops(operands); }

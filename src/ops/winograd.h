@@ -1,16 +1,17 @@
-// A dense 3x3 convolution of stride 1 with a quarter of the multiplications, for weights four times the size.
+// A dense 3x3 convolution of stride 1 with 2.25 or 4 times fewer multiplications, and larger weights.
 #pragma once
 
 #include "ops/conv.h"
 
 namespace inlay {
 
-// Takes the inputs of a ConvOp. An infinity in the input turns the whole 4x4 tiles that it reaches into NaN.
+// Takes the inputs of a ConvOp. An infinity in the input turns the whole tiles that it reaches into NaN.
 class WinogradConvOp final : public WeightedOp {
  public:
   struct State {
     Finish finish;
     Geometry geometry;
+    const WinogradKernels* method;
     int64_t outputs;
     int64_t tiles_across;
     int64_t tiles_down;
@@ -25,12 +26,16 @@ class WinogradConvOp final : public WeightedOp {
   };
   static constexpr OpTraits kTraits{
       .name = "Conv", .required_inputs = 2, .state_bytes = sizeof(State), .weighted = true};
-  WinogradConvOp(const Window& window, Activation then) : WeightedOp(kTraits, then), window_(window) {}
+  WinogradConvOp(const Window& window, const WinogradKernels* method, Activation then)
+      : WeightedOp(kTraits, then), window_(window), method_(method) {}
 
-  // Whether it can replace this convolution and would be faster, from what is known of the output's shape.
-  static bool pays_for(const ConvOp& conv, const Shape& weights, const Shape& output);
+  // The fastest form for this convolution, from what is known of the output's shape. Null if ConvOp is faster.
+  static const WinogradKernels* best_method(const Kernels& kernels, const ConvOp& conv, const Shape& weights,
+                                            const Shape& output);
 
-  OpPtr with_activation(Activation then) const override { return std::make_shared<WinogradConvOp>(window_, then); }
+  OpPtr with_activation(Activation then) const override {
+    return std::make_shared<WinogradConvOp>(window_, method_, then);
+  }
   void plan(Planning& planning) const override;
   void run(const Running& running) const override;
   std::string detail(const Operands& operands) const override;
@@ -43,6 +48,7 @@ class WinogradConvOp final : public WeightedOp {
                     float* packed) const override;
 
   Window window_;
+  const WinogradKernels* method_;
 };
 
 }  // namespace inlay

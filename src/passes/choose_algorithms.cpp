@@ -27,8 +27,10 @@ ValueId send_to_blas(Rewriter& r, const Layer& layer) {
 
 ValueId by_winograd(Rewriter& r, const Layer& layer) {
   const ValueId output = layer.node.outputs[0];
-  if (r.rank(output) != 4 || !WinogradConvOp::pays_for(*layer.conv, layer.weights, r.shape(output))) return kNoValue;
-  return r.add<WinogradConvOp>(layer.node.inputs, layer.conv->window, layer.activation);
+  if (r.rank(output) != 4) return kNoValue;
+  const auto* method = WinogradConvOp::best_method(r.context().kernels, *layer.conv, layer.weights, r.shape(output));
+  return method != nullptr ? r.add<WinogradConvOp>(layer.node.inputs, layer.conv->window, method, layer.activation)
+                           : kNoValue;
 }
 
 ValueId as_thin(Rewriter& r, const Layer& layer) {

@@ -3,6 +3,7 @@
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/pad.h"
+#include "ops/quantize.h"
 #include "ops/rearrange.h"
 #include "ops/reduce.h"
 #include "passes/passes.h"
@@ -122,6 +123,7 @@ ValueIds fuse_binary(Rewriter& r, Binary kind, const ValueIds& inputs) {
     ValueIds fused;
     if (const std::optional<Activation> activation = as_activation(kind, r.scalar_beside(other, x))) {
       fused = fuse_activation(r, x, *activation);
+      if (fused.empty() && host->op->as<DequantizeOp>() != nullptr) fused = {r.unary(*activation, x)};
     } else if (kind <= kDivide && as_weighted(*host->op) != nullptr) {
       fused = fuse_into_weighted(r, *host, kind, x, other);
     } else if (kind <= kDivide && host->op->as<NormalizeOp>() != nullptr) {

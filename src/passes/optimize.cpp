@@ -11,7 +11,7 @@ void optimize(Graph& graph, LoadContext& context) {
   }
   for (const auto pass :
        {drop_repeated_rounding, recognize_functions, sink_transposes, merge_time_steps, simplify_layers, fuse_attention,
-        fuse_epilogues, use_integers, absorb_slices, choose_algorithms, fuse_separable})
+        fuse_epilogues, use_integers, absorb_slices, choose_algorithms, fuse_separable, skip_concats})
     pass(graph, context);
 }
 

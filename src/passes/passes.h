@@ -22,7 +22,7 @@ void sink_transposes(Graph& graph, LoadContext& context);
 void merge_time_steps(Graph& graph, LoadContext& context);
 
 // Undoes what exporters wrap around layers: a signal convolved as an image, a dilation done by moving space into the
-// batch, and reshapes between a layer and its bias, gain or activation.
+// batch, slices of slices, and reshapes between a layer and its bias, gain or activation.
 void simplify_layers(Graph& graph, LoadContext& context);
 
 void fuse_attention(Graph& graph, LoadContext& context);
@@ -43,5 +43,8 @@ void choose_algorithms(Graph& graph, LoadContext& context);
 // A depthwise convolution and the pointwise ones on either side become one node, unless their maps are known to be
 // small.
 void fuse_separable(Graph& graph, LoadContext& context);
+
+// A pointwise convolution of large joined maps becomes a sum of convolutions of each, which saves joining them.
+void skip_concats(Graph& graph, LoadContext& context);
 
 }  // namespace inlay

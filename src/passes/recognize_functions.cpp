@@ -275,7 +275,23 @@ ValueId recognize_distributed_normalization(Rewriter& r, const ValueIds& terms) 
   return r.binary(Binary::kAdd, normalized, difference ? difference.inputs[0] : sum.inputs[1]);
 }
 
+// x < 0 ? slopes * x : x, with the comparison either way round.
+ValueIds recognize_selected_prelu(Rewriter& r, const ValueIds& inputs) {
+  const auto less = r.made_by(Binary::kLess, inputs[0]);
+  for (size_t side = 0; less && side < 2; ++side) {
+    const ValueId x = less.inputs[side];
+    const auto sloped = r.made_by(Binary::kMultiply, inputs[1 + side]);
+    if (!sloped || inputs[2 - side] != x || r.scalar_beside(less.inputs[1 - side], x) != 0) continue;
+    if (sloped.inputs[0] == x || sloped.inputs[1] == x) {
+      const ValueId slopes = sloped.inputs[sloped.inputs[0] == x ? 1 : 0];
+      if (r.is_constant(slopes)) return {r.binary(Binary::kPrelu, x, slopes)};
+    }
+  }
+  return {};
+}
+
 ValueIds recognize(Rewriter& r, const Node& node) {
+  if (node.op->as<SelectOp>() != nullptr) return recognize_selected_prelu(r, node.inputs);
   const BinaryOp* op = node.op->as<BinaryOp>();
   if (op == nullptr || r.type(node.outputs[0]) != DType::kFloat32) return {};
   ValueId result = recognize_activation(r, op->kind, node.inputs);

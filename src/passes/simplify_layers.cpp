@@ -122,12 +122,40 @@ class ReshapeSinker {
   std::unordered_set<ValueId> moved_;
 };
 
+// Exporters slice one axis at a time.
+ValueIds merge_slices(Rewriter& r, const Node& node) {
+  const auto first = r.maker<SliceOp>(node.inputs[SliceOp::kData]);
+  if (!first || !r.used_once(node.inputs[SliceOp::kData]) || r.rank(first.inputs[SliceOp::kData]) < 0) return {};
+  const ValueId data = first.inputs[SliceOp::kData];
+  std::vector<int64_t> lists[SliceOp::kSteps + 1];
+  for (ValueIds inputs : {first.inputs, node.inputs}) {
+    inputs.resize(SliceOp::kSteps + 1, kNoValue);
+    if (!std::all_of(inputs.begin() + 1, inputs.end(),
+                     [&](ValueId list) { return list == kNoValue || r.is_constant(list); }))
+      return {};
+    const Shape axes =
+        IntList(r.content(inputs[SliceOp::kAxes])).axes(r.rank(data), r.shape(inputs[SliceOp::kStarts]).count());
+    for (int i = 0; i < axes.rank(); ++i) {
+      if (std::ranges::count(lists[SliceOp::kAxes], axes[i]) > 0) return {};
+      lists[SliceOp::kAxes].push_back(axes[i]);
+      for (const size_t role : {SliceOp::kStarts, SliceOp::kEnds, SliceOp::kSteps}) {
+        const IntList list(r.content(inputs[role]));
+        lists[role].push_back(list.size() > 0 ? list[i] : 1);
+      }
+    }
+  }
+  ValueIds inputs{data};
+  for (const auto& list : std::span(lists).subspan(1)) inputs.push_back(r.ints(list));
+  return {r.add<SliceOp>(inputs)};
+}
+
 }  // namespace
 
 void simplify_layers(Graph& graph, LoadContext& context) {
   ReshapeSinker sinker;
   Rewriter::apply(graph, context, [&](Rewriter& r, const Node& node) {
     if (node.op->as<SqueezeOp>() != nullptr) return convolve_signal(r, node);
+    if (node.op->as<SliceOp>() != nullptr) return merge_slices(r, node);
     if (node.op->as<ReshapeOp>() != nullptr) return normalize_last(r, node);
     if (const auto* shuffle = node.op->as<BatchShuffleOp>())
       return shuffle->to_space ? dilate(r, *shuffle, node.inputs[0]) : ValueIds{};

@@ -4,6 +4,7 @@
 #include "ops/pad.h"
 #include "ops/quantize.h"
 #include "ops/rearrange.h"
+#include "ops/recipes.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "ops/resize.h"
@@ -56,6 +57,7 @@ class Sinker {
       if (!is_channel_move(data->order)) return {};
       return {r_->add<GatherOp>({r_->shape_of(data->source), r_->ints(data->order)}, 0)};
     }
+    if (const auto* normalize = op.as<NormalizeOp>()) return sink_instance_norm(node, *normalize, *data);
     if (const OpPtr moved = same_rank_op(node, *data, inputs))
       return add_transposed(moved, inputs, node.outputs.size(), data->order);
     return sink_changing_rank(node, *data);
@@ -161,6 +163,7 @@ class Sinker {
                             without(data.order, {axis}));
     }
     if (op.as<UnsqueezeOp>() != nullptr) return sink_unsqueeze(node, data);
+    if (op.as<ReshapeOp>() != nullptr) return sink_merging_of_pixels(node, data);
     const auto* reduce = op.as<ReduceOp>();
     if (reduce == nullptr && op.as<SqueezeOp>() == nullptr) return {};
     const std::optional<Shape> axes = source_axes(
@@ -168,6 +171,28 @@ class Sinker {
     if (!axes) return {};
     return add_transposed(node.op, {data.source, r_->ints(*axes)}, 1,
                           reduce != nullptr && reduce->attributes.keep_dims ? data.order : without(data.order, *axes));
+  }
+
+  // Written out, it takes more passes, but quicker ones than a transpose there and back.
+  ValueIds sink_instance_norm(const Node& node, const NormalizeOp& op, const Transposed& data) {
+    if (data.order != Permutation{0, 3, 1, 2} || normalized_axis(op.attributes.axis, 4) != 2 ||
+        node.input(NormalizeOp::kGain) != kNoValue || node.input(NormalizeOp::kShift) != kNoValue)
+      return {};
+    const Moments of_data = moments(*r_, data.source, r_->ints({1, 2}), op.attributes.centred);
+    const ValueId spread =
+        r_->unary(Curve::kSqrt, r_->with_scalar(Binary::kAdd, of_data.variance, op.attributes.epsilon));
+    return {transposed(r_->binary(Binary::kMultiply, of_data.deviation, r_->unary(Curve::kReciprocal, spread)),
+                       data.order)};
+  }
+
+  // An image made into a list of pixels, as before a detector's or a transformer's layers, stays channels-last.
+  ValueIds sink_merging_of_pixels(const Node& node, const Transposed& data) {
+    const Shape image = r_->shape(node.inputs[0]);
+    const Shape list = r_->shape(node.outputs[0]);
+    if (data.order != Permutation{0, 3, 1, 2} || !image.known() || image.count() == 0 ||
+        list != Shape{image[0], image[1], image[2] * image[3]})
+      return {};
+    return {transposed(r_->reshape(data.source, r_->ints({list[0], list[2], list[1]})), {0, 2, 1})};
   }
 
   // A signal made into an image of height or width 1, as exporters do around 1-D convolutions, stays channels-last.

@@ -2,6 +2,8 @@
 #include "ops/integer_layer.h"
 #include "ops/matmul.h"
 #include "ops/pad.h"
+#include "ops/pool.h"
+#include "ops/rearrange.h"
 #include "ops/reshape.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -204,6 +206,28 @@ ValueIds to_bytes(Rewriter& r, ValueId x, const Grid& grid) {
   return unchanged && attributes.inputs[0] == grid ? inputs : ValueIds{r.add<RequantizeOp>(inputs, attributes)};
 }
 
+// Transposing and max pooling keep numbers on their grid, and are quicker on bytes.
+ValueIds apply_to_bytes(Rewriter& r, const Node& node) {
+  ValueIds real = r.maker<DequantizeOp>(node.inputs[0]).inputs;
+  if (!grid_of(r, real)) return {};
+  real[0] = r.add_node(node.op, {real[0]}, 1)[0];
+  return {r.add<DequantizeOp>(real)};
+}
+
+// Parts that share a grid are joined as bytes.
+ValueIds join_bytes(Rewriter& r, const Node& node) {
+  ValueIds first = r.maker<DequantizeOp>(node.inputs[0]).inputs;
+  const std::optional<Grid> grid = grid_of(r, first);
+  ValueIds parts;
+  for (const ValueId part : node.inputs) {
+    const auto real = r.maker<DequantizeOp>(part);
+    if (!grid || grid_of(r, real.inputs) != grid) return {};
+    parts.push_back(real.inputs[0]);
+  }
+  first[0] = r.add_node(node.op, parts, 1)[0];
+  return {r.add<DequantizeOp>(first)};
+}
+
 ValueIds move_to_integers(Rewriter& r, const Node& node) {
   Op& op = *node.op;
   if (op.as<ConvOp>() != nullptr || op.as<MatMulOp>() != nullptr) return to_integer_layer(r, node);
@@ -238,7 +262,15 @@ void drop_repeated_rounding(Graph& graph, LoadContext& context) {
 }
 
 void use_integers(Graph& graph, LoadContext& context) {
-  if (is_quantized(graph)) Rewriter::apply(graph, context, move_to_integers);
+  if (!is_quantized(graph)) return;
+  Rewriter::apply(graph, context, [](Rewriter& r, const Node& node) {
+    if (node.op->as<ConcatOp>() != nullptr) return join_bytes(r, node);
+    const auto* pool = node.op->as<PoolOp>();
+    const bool keeps_grid = pool != nullptr ? pool->takes_largest() : node.op->as<TransposeOp>() != nullptr;
+    return keeps_grid ? apply_to_bytes(r, node) : ValueIds{};
+  });
+  skip_concats(graph, context);
+  Rewriter::apply(graph, context, move_to_integers);
 }
 
 }  // namespace inlay

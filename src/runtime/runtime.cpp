@@ -17,7 +17,7 @@ int thread_count(int wanted) { return wanted > 0 ? wanted : std::min(os::usable_
 
 Runtime::Runtime(const Options& options, const FpState& host_state)
     : isa_(std::min(options.highest_isa, best_isa())),
-      kernels_(kernels_for(isa_)),
+      kernels_(tuned_kernels_for(isa_)),
       log_(options.log),
       memory_(options.memory_limit, options.allocator),
       blas_(options.blas != nullptr ? load_blas(options.blas) : nullptr),

@@ -47,7 +47,7 @@ class Runtime {
 
  private:
   Isa isa_;
-  const Kernels& kernels_;
+  Kernels kernels_;
   HostLog log_;
   MemoryAccount memory_;
   std::unique_ptr<Blas> blas_;

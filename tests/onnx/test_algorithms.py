@@ -1,4 +1,4 @@
-"""The operators that take the place of plain convolutions and products: thin, separable and in bfloat16."""
+"""What takes the place of plain operators to gain speed: thin, separable and bfloat16 layers, and shortcuts."""
 
 from pathlib import Path
 
@@ -92,3 +92,37 @@ def test_bfloat16_rounds_both_sides_where_the_cpu_has_it_and_changes_nothing_els
         feeds = {name: rounded(value) for name, value in feeds.items()}
         g.initializers = {name: rounded(value) if value.ndim > 1 else value for name, value in g.initializers.items()}
     assert_outputs([output], onnx_runtime(g.model([y], "fixed"), [feeds])[0])
+
+
+def joined(g, *channels):
+    image = x(N, 3, (24, 3), 25)
+    return g.Concat(*(conv(g, image, 3, count) for count in channels), axis=1)
+
+
+def prelu(g, v, flipped):
+    sloped = g.Mul(w(5), v)
+    return g.Where(g.Greater(v, 0.0), v, sloped) if flipped else g.Where(g.Less(v, 0.0), sloped, v)
+
+
+# A graph, and a step that must be gone from it.
+SHORTCUTS = {
+    "concat": (lambda g: g.Tanh(batch_norm(g, conv(g, joined(g, 16, 33, 17), 66, 70, kernel=1), 70)), "Concat"),
+    "concat-residual": (lambda g: g.Add(conv(g, joined(g, 16, 16), 32, 9, kernel=1), joined(g, 9)), None),
+    "prelu": (lambda g: prelu(g, g.value(x(N, 5)), False), "Select"),
+    "prelu-flipped": (lambda g: prelu(g, g.value(x(N, 5)), True), "Select"),
+    "not-prelu": (lambda g: g.Where(g.Less(v := g.value(x(N, 5)), 0.0), v, g.Mul(w(5), v)), None),
+    "pixel-list": (lambda g: g.Transpose(g.Reshape(joined(g, 4), [0, 4, -1]), perm=[0, 2, 1]), "Transpose"),
+    "instance-norm": (lambda g: g.GlobalMaxPool(g.InstanceNormalization(joined(g, 19), w(19), w(19))), "Normalize"),
+    "concat-read-twice": (lambda g: g.Mul(conv(g, v := joined(g, 16, 16), 32, 9, 1), conv(g, v, 32, 9, 1)), "Concat"),
+    "slices": (lambda g: g.Slice(g.Slice(x(N, 9, 41), [7], [0], [-2], [-3]), [1], [99], [2], [2]), None),
+    "slices-of-one-axis": (lambda g: g.Slice(g.Slice(x(N, 41), [1], [30], [-1]), [2], [-1], [1], [2]), None),
+    "long-comparison": (lambda g: g.Cast(g.Less(x(N, 1), x(37)), to=1), None),
+}
+
+
+@each("shortcut", SHORTCUTS)
+def test_shortcuts_keep_the_results(g, shortcut):
+    build, gone = shortcut
+    y = build(g)
+    check(g, y)
+    assert gone not in [step.op_type for step in profile(g, y)[1]]

@@ -121,6 +121,7 @@ def test_transposed_convolutions_match(case):
     ),
     conv((1, 16, 29, 55), 33, (3, 3), pads=ONES, bias=False),
     conv((1, 32, 14, 14), 130, (3, 3), auto_pad="SAME_UPPER"),
+    (conv((1, 65, (9, 4), side), 70, (3, 3), pads=pads) for side, pads in [(9, ONES), (8, [0, 2, 1, 0])]),
 )
 def test_convolutions_that_take_winograds_method_match(case):
     case.check()

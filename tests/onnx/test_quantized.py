@@ -147,6 +147,19 @@ def test_random_networks_in_qdq_form(seed, dtype):
     assert not {"Conv", "MatMul"} & set(kinds), kinds
 
 
+@each("shared", [True, False])
+def test_pooled_and_joined_maps_stay_on_the_integer_kernels(shared):
+    net = Network(0, "uint8")
+    g = net.g
+    first = g.MaxPool(net.rounded(x(N, 16, 48, 50)), kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
+    if not shared:
+        net.grid = grid(2**-6, 77)
+    joined = g.Concat(first, net.again(x(N, 17, 24, 25)), axis=1)
+    y = g.Conv(joined, net.weights((9, 33, 3, 3), 0), net.bias(9), pads=[1, 1, 1, 1])
+    check(g, y, unranked=False)
+    assert "Conv" not in step_kinds(g, y)
+
+
 def test_weights_that_lie_on_no_grid_stay_in_float32(g):
     y = g.MatMul(g.DequantizeLinear(codes(N, 40), *grid(0.1, 3)), w(40, 9))
     check(g, y)

@@ -49,6 +49,12 @@ ELEMENTWISE = [
     Op("Select", FLAGS, ROWS, w(5)),
     Op("FakeQuantize", IMAGE, -1.0, 1.5, 0.0, 3.0, levels=256),
     Op("FakeQuantize", IMAGE, w(4, 1, 1, span=(-2, -1)), w(4, 1, 1, span=(1, 2)), 1.0, -1.0, levels=15),
+    # A signed grid whose bounds were rounded to 16 bits. Its levels are put back on multiples of the step.
+    Op("FakeQuantize", IMAGE, -2.21875, 2.201171875, -2.21875, 2.201171875, levels=256).but(
+        oracle=lambda a, *_: ops.fake_quantize(
+            a, *np.float32([-2.21875, 2.201171875]), *np.float32([-128, 127]) * np.float32(4.419921875 / 255), 256
+        )
+    ),
     Op("FakeQuantize", IMAGE, 0.25, 0.25, -1.0, 1.0, levels=2).but(
         oracle=lambda a, *_: ops.select(ops.greater(a, np.float32(0.25)), np.float32(1), np.float32(-1))
     ),

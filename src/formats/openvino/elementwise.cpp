@@ -1,4 +1,5 @@
 // OpenVINO's element-wise operators.
+#include "base/half.h"
 #include "formats/converters.h"
 #include "formats/openvino/operators.h"
 #include "ops/quantize.h"
@@ -84,16 +85,29 @@ ValueIds round(const Call& call) {
   return {math(call.builder(), call.in(0), [](double x) { return std::round(x); })};
 }
 
-// The scale and the zero point of the 256 levels between two inputs, if those are single numbers and 0 is a level.
-ValueIds byte_grid(const Call& call, size_t first) {
+struct ByteGrid {
+  ValueId scale;
+  ValueId zero;
+  double offset;  // of the level nearest to 0
+};
+
+// The 256 levels between two inputs, if those are single numbers and 0 is a level. Bounds stored in 16 bits move a
+// signed grid off 0 by up to 1/16 of a step. OpenVINO's integer layers ignore that, and so do we.
+std::optional<ByteGrid> byte_grid(const Call& call, size_t first) {
   Builder& b = call.builder();
   const std::optional<double> low = b.number(call.in(first));
   const std::optional<double> high = b.number(call.in(first + 1));
-  if (!low || !high || !(*low <= 0 && *high >= 0 && *high - *low > 1e-15)) return {};
+  if (!low || !high || !(*low <= 0 && *high >= 0 && *high - *low > 1e-15)) return std::nullopt;
   const double scale = (*high - *low) / 255;
   const double zero = std::round(-*low / scale);
-  if (!(std::abs(zero + *low / scale) < 1e-4)) return {};
-  return {b.scalar(DType::kFloat32, scale), b.scalar(DType::kUint8, zero)};
+  const double miss = zero + *low / scale;
+  const auto fits_16_bits = [](double bound) {
+    return static_cast<float>(Float16(static_cast<float>(bound))) == bound;
+  };
+  const bool exact = std::abs(miss) < 1e-4;
+  if (!exact && !(zero == 128 && std::abs(miss) <= 1.0 / 16 && fits_16_bits(*low) && fits_16_bits(*high)))
+    return std::nullopt;
+  return ByteGrid{b.scalar(DType::kFloat32, scale), b.scalar(DType::kUint8, zero), exact ? 0 : miss * scale};
 }
 
 ValueIds fake_quantize(const Call& call) {
@@ -102,25 +116,30 @@ ValueIds fake_quantize(const Call& call) {
   if (steps < 1) invalid("it needs at least 2 levels");
   const ValueId x = call.in(0);
   if (steps == 255 && b.type(x) == DType::kFloat32 && !b.is_constant(x)) {
-    const ValueIds from = byte_grid(call, 1);
-    const ValueIds to = byte_grid(call, 3);
-    if (!from.empty() && !to.empty())
-      return {b.add<DequantizeOp>({b.add<QuantizeOp>({x, from[0], from[1]}), to[0], to[1]})};
+    const std::optional<ByteGrid> from = byte_grid(call, 1);
+    const std::optional<ByteGrid> to = byte_grid(call, 3);
+    if (from && to) {
+      const ValueId centred = from->offset != 0 ? b.with_scalar(kSubtract, x, from->offset) : x;
+      return {b.add<DequantizeOp>({b.add<QuantizeOp>({centred, from->scale, from->zero}), to->scale, to->zero})};
+    }
   }
   const ValueId low = call.in(1);
   const ValueId high = call.in(2);
   const ValueId width = b.binary(kSubtract, high, low);
   const ValueId step = b.with_scalar(kDivide, b.binary(kSubtract, call.in(4), call.in(3)), steps);
-  const auto value_at = [&](ValueId place) {
-    return b.binary(kAdd, b.binary(kMultiply, nearest_even(b, place), step), call.in(3));
-  };
+  const auto value_at = [&](ValueId level) { return b.binary(kAdd, b.binary(kMultiply, level, step), call.in(3)); };
   const ValueId above_low = b.binary(kSubtract, x, low);
   if (!b.is_constant(x) && b.is_constant(width) && b.number(reduce(b, Reduction::kMin, width, kNoValue)) > 0) {
     const ValueId place = b.binary(kMultiply, above_low, b.binary(kDivide, b.scalar(b.type(x), steps), width));
-    return {value_at(b.unary({Curve::kClamp, 0, static_cast<float>(steps)}, place))};
+    const ValueId limited = b.unary({Curve::kClamp, 0, static_cast<float>(steps)}, place);
+    // Beside this a float32 has no room for a fraction, so two vector additions round.
+    constexpr double kWhole = 1 << 23;
+    if (b.type(x) != DType::kFloat32 || steps >= kWhole) return {value_at(nearest_even(b, limited))};
+    return {value_at(b.with_scalar(kSubtract, b.with_scalar(kAdd, limited, kWhole), kWhole))};
   }
   // Equal bounds make a threshold.
-  const ValueId inside = value_at(b.with_scalar(kMultiply, b.binary(kDivide, above_low, width), steps));
+  const ValueId inside =
+      value_at(nearest_even(b, b.with_scalar(kMultiply, b.binary(kDivide, above_low, width), steps)));
   const ValueId upper = b.select(b.binary(kLess, b.binary(kMax, low, high), x), call.in(4), inside);
   return {b.select(b.binary(kLessOrEqual, x, b.binary(kMin, low, high)), call.in(3), upper)};
 }

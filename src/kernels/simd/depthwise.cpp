@@ -29,7 +29,7 @@ INLAY_INLINE void sliding_tile(const DepthwiseRow& p, Index x, Index channel, La
     Index offset = row_offset(p, row) + first_column * channels + channel;
     INLAY_UNROLL for (int column = 0; column < (kPixels - 1) * kStride + kWidth; ++column, offset += channels) {
       if (kAtEdge && static_cast<uintptr_t>(first_column + column) >= input_width) continue;
-      const Vec input = load(p.input + offset, lanes);
+      const Vec input = in_register(load(p.input + offset, lanes));
       INLAY_UNROLL for (int k = 0; k < kWidth; ++k) {
         const int pixel = (column - k) / kStride;
         if (column >= k && (column - k) % kStride == 0 && pixel < kPixels) {

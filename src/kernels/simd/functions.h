@@ -19,9 +19,6 @@ void gemm_scattered(const GemmPanel& panel);
 int64_t exercise_multipliers(int64_t rounds, float* sink);
 void depthwise(const DepthwiseRow& row);
 void blend(const Blend& job);
-void winograd_weights(float* points, int64_t length);
-void winograd_input(const float* const* pixels, int64_t channels, float* points, int64_t point_stride);
-void winograd_output(const WinogradTile& given);
 void activate(Activation activation, const float* input, float* output, int64_t length);
 void arithmetic(Arithmetic op, Operand left, Operand right, float* output, int64_t rows, int64_t length);
 void fold_rows(Fold fold, const float* input, int64_t rows, int64_t length, float scale, float* output);
@@ -35,6 +32,8 @@ void transpose(const float* input, int64_t input_stride, float* output, int64_t 
                int64_t columns);
 void pack_rows(const float* input, int64_t input_stride, float* panel, int64_t rows, int64_t columns);
 
+extern const WinogradKernels kWinograd2x2;
+extern const WinogradKernels kWinograd4x4;
 extern const Bfloat16Kernels kBfloat16Kernels;
 
 }  // namespace inlay::INLAY_ISA

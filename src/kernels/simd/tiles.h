@@ -15,6 +15,7 @@ struct Scattered : Dense {
 };
 
 constexpr Index kCacheLine = 64;
+constexpr Index kPage = 4096;
 // AVX2's tile has so few multiplications per load that the loop's own instructions would hold it up.
 constexpr Index kStepsPerRound = kLanes == 8 ? 4 : 2;
 
@@ -128,10 +129,8 @@ void tile(const GemmPanel& p, Index row, const void* upcoming, Index upcoming_st
     };
     Index k = -depth;
     for (; k <= -kStepsPerRound; k += kStepsPerRound) {
-      if constexpr (!Form::kScattered) {
-        prefetch_far(upcoming);
-        upcoming = offset_address(upcoming, upcoming_step);
-      }
+      prefetch_far(upcoming);
+      upcoming = offset_address(upcoming, upcoming_step);
       INLAY_UNROLL for (int i = 0; i < kStepsPerRound; ++i) step(k + i);
     }
     for (; k < 0; ++k) step(k);
@@ -175,6 +174,8 @@ void single_row(const GemmPanel& p) {
   }
   const float* b = p.b;
   const auto step = [&](int chain, const float* element) {
+    // The hardware's own prefetching stops at the end of each page.
+    prefetch_far(offset_address(b, kPage));
     INLAY_UNROLL for (int v = 0; v < kVectors; ++v) {
       chains[chain][v] = Form::accumulate(element, load(b + v * kLanes), chains[chain][v]);
     }

@@ -62,6 +62,14 @@ INLAY_INLINE void for_each_vector(Index length, const Body& body) {
   if (i < length) body(i, first_lanes(length - i));
 }
 
+// For a value with several uses. Otherwise GCC loads it again in each.
+INLAY_INLINE Vec in_register(Vec x) {
+#if defined(__GNUC__) && (defined(INLAY_ISA_AVX2) || defined(INLAY_ISA_AVX512))
+  __asm__("" : "+v"(x.v));
+#endif
+  return x;
+}
+
 INLAY_INLINE Vec clamp(Vec x, Vec low, Vec high) { return min(high, max(low, x)); }
 INLAY_INLINE Vec max_or_nan(Vec a, Vec b) { return select(equal(a, a), max(a, b), a); }
 INLAY_INLINE Vec min_or_nan(Vec a, Vec b) { return select(equal(a, a), min(a, b), a); }

@@ -1,5 +1,6 @@
 // Winograd's F(4x4, 3x3): a 6x6 patch and a 3x3 kernel are evaluated at six points along each axis, multiplied there,
-// and interpolated to 4x4 outputs. That is 36 multiplications for 144.
+// and interpolated to 4x4 outputs. That is 36 multiplications for 144. F(2x2, 3x3) takes 16 for 36, with smaller
+// weights.
 #include "kernels/simd/functions.h"
 
 namespace inlay::INLAY_ISA {
@@ -55,6 +56,26 @@ INLAY_INLINE void gather_output(const Vec (&m)[6], Vec (&out)[4]) {
   out[3] = multiply_add(splat(kAA * kA), odd_a, multiply_add(splat(kBB * kB), odd_b, m[5]));
 }
 
+// The same three at the points 0, 1, -1 and infinity.
+INLAY_INLINE void spread_input(const Vec (&d)[4], Vec (&out)[4]) {
+  out[0] = d[0] - d[2];
+  out[1] = d[1] + d[2];
+  out[2] = d[2] - d[1];
+  out[3] = d[3] - d[1];
+}
+
+INLAY_INLINE void spread_weights(const Vec (&g)[3], Vec (&out)[4]) {
+  out[0] = g[0];
+  out[1] = (g[0] + g[2] + g[1]) * splat(0.5F);
+  out[2] = (g[0] + g[2] - g[1]) * splat(0.5F);
+  out[3] = g[2];
+}
+
+INLAY_INLINE void gather_output(const Vec (&m)[4], Vec (&out)[2]) {
+  out[0] = m[0] + m[1] + m[2];
+  out[1] = m[1] - m[2] + m[3];
+}
+
 // Applies a one-dimensional transform down the columns of a square, then along its rows. All reads precede all writes.
 template <int kIn, int kOut, void kTransform(const Vec (&)[kIn], Vec (&)[kOut]), class Read, class Write>
 INLAY_INLINE void transform_square(const Read& read, const Write& write) {
@@ -62,7 +83,7 @@ INLAY_INLINE void transform_square(const Read& read, const Write& write) {
   INLAY_UNROLL for (int x = 0; x < kIn; ++x) {
     Vec column[kIn];
     Vec result[kOut];
-    INLAY_UNROLL for (int y = 0; y < kIn; ++y) column[y] = read(y, x);
+    INLAY_UNROLL for (int y = 0; y < kIn; ++y) column[y] = in_register(read(y, x));
     kTransform(column, result);
     INLAY_UNROLL for (int y = 0; y < kOut; ++y) halfway[y][x] = result[y];
   }
@@ -73,34 +94,35 @@ INLAY_INLINE void transform_square(const Read& read, const Write& write) {
   }
 }
 
-}  // namespace
-
-void winograd_weights(float* points, int64_t length) {
-  const float* taps = points + (kWinogradPoints - 9) * length;
+template <int kPatch>
+void transform_weights(float* points, int64_t length) {
+  const float* taps = points + (kPatch * kPatch - 9) * length;
   for (Index i = 0; i < length; i += kLanes) {
-    transform_square<3, 6, spread_weights>(
+    transform_square<3, kPatch, spread_weights>(
         [=](int y, int x) { return load(taps + (y * 3 + x) * length + i); },
-        [=](int y, int x, Vec value) { store(points + (y * 6 + x) * length + i, value); });
+        [=](int y, int x, Vec value) { store(points + (y * kPatch + x) * length + i, value); });
   }
 }
 
-void winograd_input(const float* const* pixels, int64_t channels, float* points, int64_t point_stride) {
+template <int kPatch>
+void transform_input(const float* const* pixels, int64_t channels, float* points, int64_t point_stride) {
   for_each_vector(channels, [=](Index i, auto lanes) {
     Index offset = i - point_stride;
-    transform_square<6, 6, spread_input>(
-        [=](int y, int x) { return load(pixels[y * 6 + x] + i, lanes); },
+    transform_square<kPatch, kPatch, spread_input>(
+        [=](int y, int x) { return load(pixels[y * kPatch + x] + i, lanes); },
         [&](int, int, Vec value) { store(points + (offset += point_stride), value, lanes); });
   });
 }
 
-void winograd_output(const WinogradTile& given) {
+template <int kPatch>
+void transform_output(const WinogradTile& given) {
   const WinogradTile tile = given;  // a copy that stores cannot alias
   const Vec low = splat(tile.low);
   const Vec high = splat(tile.high);
   for_each_vector(tile.channels, [&](Index i, auto lanes) {
     const Vec bias = tile.bias != nullptr ? load(tile.bias + i, lanes) : splat(0);
-    transform_square<6, 4, gather_output>(
-        [&](int y, int x) { return load(tile.points + (y * 6 + x) * tile.point_stride + i, lanes); },
+    transform_square<kPatch, kPatch - 2, gather_output>(
+        [&](int y, int x) { return load(tile.points + (y * kPatch + x) * tile.point_stride + i, lanes); },
         [&](int y, int x, Vec value) {
           if (y >= tile.rows || x >= tile.columns) return;
           const Index offset = y * tile.row_stride + x * tile.pixel_stride + i;
@@ -109,5 +131,10 @@ void winograd_output(const WinogradTile& given) {
         });
   });
 }
+
+}  // namespace
+
+constinit const WinogradKernels kWinograd2x2 = {2, 16, transform_weights<4>, transform_input<4>, transform_output<4>};
+constinit const WinogradKernels kWinograd4x4 = {4, 36, transform_weights<6>, transform_input<6>, transform_output<6>};
 
 }  // namespace inlay::INLAY_ISA

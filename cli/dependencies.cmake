@@ -4,9 +4,8 @@
 set(host_headers PATHS /usr/local/include /usr/include CMAKE_FIND_ROOT_PATH_BOTH)
 find_path(INLAY_CLI11_DIR CLI.hpp PATH_SUFFIXES CLI ${host_headers})
 find_path(INLAY_STB_DIR stb_image.h PATH_SUFFIXES stb ${host_headers})
-if(MINGW)
-  find_library(ZLIB_LIBRARY libz.a)
-endif()
+# Linked in where that can be, so that the command runs on a bare system.
+find_library(ZLIB_LIBRARY NAMES libz.a z zlib)
 find_package(ZLIB QUIET)
 
 set(missing "")

@@ -1,8 +1,12 @@
-"""Runs clang-tidy on the given files, in parallel, once each however many times the build compiles them."""
+"""Runs clang-tidy on the given files, in parallel, once each however many times the build compiles them.
+
+Files that the build compiles together are checked together, which saves parsing their headers again for each.
+"""
 
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,10 +31,12 @@ def main() -> int:
     options = parser.parse_args()
 
     commands = one_command_per_file(json.loads((options.build / "compile_commands.json").read_text()))
+    unity_files = unity_file_of_each_source(commands)
+    units = dict.fromkeys(unity_files.get(file.resolve(), file) for file in options.files)
     failed = 0
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(options.jobs) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(commands))
-        for findings in pool.map(partial(tidy, database), options.files):
+        for findings in pool.map(partial(tidy, database), units):
             if findings is not None:
                 failed += 1
                 print(findings, flush=True)
@@ -45,6 +51,15 @@ def one_command_per_file(commands: list[Command]) -> list[Command]:
     # Choosing by the file's name spreads the kernels over the instruction sets, so that the headers of each are seen.
     chosen = [variants[zlib.crc32(Path(file).name.encode()) % len(variants)] for file, variants in by_file.items()]
     return [command | {"command": for_clang(command["command"])} for command in chosen]
+
+
+def unity_file_of_each_source(commands: list[Command]) -> dict[Path, Path]:
+    unity_files = [file for command in commands if (file := Path(command["file"])).parent.name == "Unity"]
+    return {
+        Path(source).resolve(): file
+        for file in unity_files
+        for source in re.findall(r'#include "(.+)"', file.read_text())
+    }
 
 
 def for_clang(command: str) -> str:

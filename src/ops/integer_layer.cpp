@@ -306,8 +306,8 @@ void ByteDepthwiseOp::run(const Running& running) const {
     }
   };
   const auto per_vector = static_cast<Cycles>(state.geometry.taps() + 8);
-  running.parallel.for_range(state.geometry.output_rows(), per_vector * static_cast<Cycles>(length / kernels.lanes + 1),
-                             rows);
+  running.parallel.for_range(state.geometry.output_rows(),
+                             per_vector * static_cast<Cycles>(ceil_div(length, kernels.lanes)), rows);
 }
 
 std::string ByteDepthwiseOp::detail(const Operands& operands) const {

@@ -11,7 +11,7 @@ namespace inlay {
 namespace {
 
 // `conv` is null for a matrix product.
-struct Layer {
+struct PlainLayer {
   const Node& node;
   const ConvOp* conv;
   Shape weights;
@@ -19,13 +19,13 @@ struct Layer {
   Activation activation;
 };
 
-ValueId send_to_blas(Rewriter& r, const Layer& layer) {
+ValueId send_to_blas(Rewriter& r, const PlainLayer& layer) {
   const bool is_product = layer.conv == nullptr || layer.conv->is_pointwise(layer.weights);
   if (!is_product || !BlasProductOp::is_large(layer.weights)) return kNoValue;
   return r.add<BlasProductOp>(layer.node.inputs, r.context().blas, layer.outputs_first, layer.activation);
 }
 
-ValueId by_winograd(Rewriter& r, const Layer& layer) {
+ValueId by_winograd(Rewriter& r, const PlainLayer& layer) {
   const ValueId output = layer.node.outputs[0];
   if (r.rank(output) != 4) return kNoValue;
   const auto* method = WinogradConvOp::best_method(r.context().kernels, *layer.conv, layer.weights, r.shape(output));
@@ -33,7 +33,7 @@ ValueId by_winograd(Rewriter& r, const Layer& layer) {
                            : kNoValue;
 }
 
-ValueId as_thin(Rewriter& r, const Layer& layer) {
+ValueId as_thin(Rewriter& r, const PlainLayer& layer) {
   const Shape& output = r.shape(layer.node.outputs[0]);
   const int64_t pixels =
       ThinConvOp::pixels_per_row(r.context().kernels, *layer.conv, layer.weights,
@@ -46,7 +46,7 @@ ValueId as_thin(Rewriter& r, const Layer& layer) {
   return r.add<ThinConvOp>(inputs, ThinConvOp::Attributes{layer.conv->window, pixels, planar}, layer.activation);
 }
 
-ValueId in_bfloat16(Rewriter& r, const Layer& layer) {
+ValueId in_bfloat16(Rewriter& r, const PlainLayer& layer) {
   constexpr int64_t kFewestChannels = 64;
   const int depth_axis = layer.outputs_first ? 1 : 0;
   const int64_t depth = layer.weights[depth_axis];
@@ -76,8 +76,8 @@ ValueIds choose(Rewriter& r, const Node& node) {
   const auto* product = node.op->as<MatMulOp>();
   const auto* conv = node.op->as<ConvOp>();
   if ((product == nullptr && conv == nullptr) || !r.is_constant(node.inputs[WeightedOp::kWeights])) return {};
-  const Layer layer{node, conv, r.shape(node.inputs[WeightedOp::kWeights]), conv != nullptr || product->transposed,
-                    as_weighted(*node.op)->activation};
+  const PlainLayer layer{node, conv, r.shape(node.inputs[WeightedOp::kWeights]), conv != nullptr || product->transposed,
+                         as_weighted(*node.op)->activation};
   if (conv == nullptr && layer.weights.rank() != 2) return {};
   ValueId result = r.context().blas != nullptr ? send_to_blas(r, layer) : kNoValue;
   if (result == kNoValue && conv != nullptr) result = by_winograd(r, layer);

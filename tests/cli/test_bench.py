@@ -15,7 +15,7 @@ def test_json_has_the_released_fields():
     report = inlay_json("bench", MODEL, "--runs", 7, "--threads", 2)
     assert set(report) == {
         *("model", "inlay_version", "threads", "isa", "inputs", "peak_memory_bytes", "load_ms", "first_run_ms"),
-        *("runs", "median_ms", "min_ms", "p10_ms", "p90_ms", "max_ms"),
+        *("runs", "median_ms", "min_ms", "p10_ms", "p90_ms", "p999_ms", "max_ms"),
     }
     assert (report["model"], report["runs"], report["threads"]) == (str(MODEL), 7, 2)
     assert report["inputs"] == [{"name": "image", "dtype": "float32", "shape": [1, 1, 8, 8]}]
@@ -41,6 +41,7 @@ def test_seconds_sets_how_long_it_runs():
 def test_the_profile_adds_up():
     profile = inlay_json("bench", MODEL, "--runs", 5, "--profile", "--shape", "image=4x1x8x8")["profile"]
     costs = {"op_type", "calls", "median_ms", "share", "flops", "bytes", "gflops_per_second"}
+    costs |= {"of_peak_flops", "of_peak_bytes"}
     assert profile["runs"] == 5
     assert sum(step["share"] for step in profile["steps"]) == pytest.approx(1)
     for step in profile["steps"]:

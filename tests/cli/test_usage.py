@@ -21,7 +21,7 @@ def test_help_names_each_command_and_the_manual_each_flag(command):
     assert f"Usage: inlay {command} [OPTIONS] " in printed
     assert f"Examples:\n  inlay {command} " in printed
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"--[a-z-]+", printed)) <= set(re.findall(r"--[a-z-]+", manual))
+    assert set(re.findall(r"--[a-z0-9-]+", printed)) <= set(re.findall(r"--[a-z0-9-]+", manual))
 
 
 @pytest.mark.parametrize(

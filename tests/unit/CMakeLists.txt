@@ -3,6 +3,10 @@
 add_subdirectory(../support support)
 inlay_add_kernels(portable)
 
+# The suite of packages compiles this against the archives. Here it is for the linter.
+add_library(inlay_package_client OBJECT EXCLUDE_FROM_ALL ../package/client.c)
+target_link_libraries(inlay_package_client PRIVATE inlay::inlay)
+
 # inlay_add_unit_test(NAME FILE...) builds inlay_<name>_test, which ctest calls NAME.
 function(inlay_add_unit_test name)
   string(TOLOWER inlay_${name}_test target)

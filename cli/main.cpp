@@ -1,5 +1,6 @@
 // The `inlay` command: runs what the arguments ask for, and turns a failure into a message and an exit status.
 
+#include <csignal>
 #include <inlay/inlay.hpp>
 #include <new>
 
@@ -38,3 +39,22 @@ int run_program(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace inlay::cli
+
+#ifdef _WIN32
+
+int wmain(int argc, wchar_t** argv) {
+  std::vector<std::string> arguments;
+  for (int index = 1; index < argc; ++index) arguments.push_back(inlay::cli::to_utf8(argv[index]));
+  return inlay::cli::run_program(arguments);
+}
+
+#else
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit then fails the write, so we can say so and remove a half-written file.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  return inlay::cli::run_program({argv + (argc > 0 ? 1 : 0), argv + argc});
+}
+
+#endif

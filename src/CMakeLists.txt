@@ -37,6 +37,8 @@ function(inlay_add_kernels isa)
   if(INLAY_SANITIZE)
     # The rest is barely optimised there, to build quickly. Without inlining, kernels would take all day.
     target_compile_options(inlay_kernels_${isa} PRIVATE -O1)
+    # They have no branches worth a fuzzer's counting.
+    target_compile_options(inlay_kernels_${isa} PRIVATE $<$<BOOL:${INLAY_BUILD_FUZZERS}>:-fno-sanitize=fuzzer-no-link>)
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12's own AVX-512 headers set off these warnings.

@@ -52,6 +52,8 @@ has_package() {
     libc++-14-dev | libc++abi-14-dev) compgen -G "/usr/lib/llvm-14/lib/${1%-14-dev}.a" >/dev/null ;;
     qemu-user) has_command qemu-x86_64 ;;
     locales) [[ -f /usr/share/i18n/locales/de_DE ]] ;;
+    libclang-rt-14-dev) compgen -G '/usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a' >/dev/null ;;
+    llvm-14) has_command llvm-symbolizer-14 ;;
     mono-mcs) has_command mcs ;;
     python3-dev) [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
     python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;

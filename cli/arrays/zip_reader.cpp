@@ -145,7 +145,8 @@ std::string_view extract_zip_member(std::string_view file, const ZipMember& memb
     throw Failure("zip compression method " + std::to_string(member.method) +
                   " is not supported; save it with numpy.savez or numpy.savez_compressed");
   }
-  if (bytes.size() != member.size || crc_of(bytes) != member.crc) fail_damaged("the data does not match its checksum");
+  if (bytes.size() != member.size || (crc_of(bytes) != member.crc && kChecksumsCount))
+    fail_damaged("the data does not match its checksum");
   return bytes;
 }
 

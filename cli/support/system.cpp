@@ -12,8 +12,6 @@
 #include <windows.h>
 #else
 #include <unistd.h>
-
-#include <csignal>
 #endif
 
 namespace inlay::cli {
@@ -35,6 +33,14 @@ bool write_bytes(std::FILE* stream, std::string_view text) {
 
 #ifdef _WIN32
 
+std::string to_utf8(std::wstring_view wide) {
+  const int wide_size = static_cast<int>(wide.size());
+  const int size = WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_size, nullptr, 0, nullptr, nullptr);
+  std::string text(static_cast<std::size_t>(size), '\0');
+  WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_size, text.data(), size, nullptr, nullptr);
+  return text;
+}
+
 namespace {
 
 std::wstring to_wide(std::string_view text) {
@@ -43,14 +49,6 @@ std::wstring to_wide(std::string_view text) {
   std::wstring wide(static_cast<std::size_t>(wide_size), L'\0');
   MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), wide_size);
   return wide;
-}
-
-std::string to_utf8(std::wstring_view wide) {
-  const int wide_size = static_cast<int>(wide.size());
-  const int size = WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_size, nullptr, 0, nullptr, nullptr);
-  std::string text(static_cast<std::size_t>(size), '\0');
-  WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide_size, text.data(), size, nullptr, nullptr);
-  return text;
 }
 
 HANDLE handle_of(std::FILE* stream) { return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(stream))); }
@@ -128,22 +126,3 @@ bool write_text(std::FILE* stream, std::string_view text) { return write_bytes(s
 #endif
 
 }  // namespace inlay::cli
-
-#ifdef _WIN32
-
-int wmain(int argc, wchar_t** argv) {
-  std::vector<std::string> arguments;
-  for (int index = 1; index < argc; ++index) arguments.push_back(inlay::cli::to_utf8(argv[index]));
-  return inlay::cli::run_program(arguments);
-}
-
-#else
-
-int main(int argc, char** argv) {
-  // A closed pipe or a file size limit then fails the write, so we can say so and remove a half-written file.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  return inlay::cli::run_program({argv + (argc > 0 ? 1 : 0), argv + argc});
-}
-
-#endif

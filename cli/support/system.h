@@ -10,8 +10,9 @@
 
 namespace inlay::cli {
 
-// The program, which the system's entry point calls with the arguments after the program's name.
-int run_program(const std::vector<std::string>& arguments);
+#ifdef _WIN32
+std::string to_utf8(std::wstring_view wide);
+#endif
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }

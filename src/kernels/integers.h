@@ -71,6 +71,9 @@ extern const IntegerKernels kIntegerKernels;
 namespace avx512 {
 extern const IntegerKernels kIntegerKernels;
 }
+namespace neon {
+extern const IntegerKernels kIntegerKernels;
+}
 namespace portable {
 extern const IntegerKernels kIntegerKernels;
 }

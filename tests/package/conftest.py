@@ -31,7 +31,7 @@ def clean_environment(tmp_path_factory):
     """The programs of a new Python environment that has only the wheel and what it asks for."""
     folder = tmp_path_factory.mktemp("environment")
     run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", *PACKAGES.glob("*.whl"))
+    run(folder / "bin/python", "-I", "-m", "pip", "install", *PACKAGES.glob("*.whl"))
     return folder / "bin"
 
 

@@ -51,7 +51,7 @@ def test_a_clean_environment_runs_a_model_and_the_command(clean_environment):
 
 def test_every_snippet_of_the_manual_runs_there(clean_environment):
     shutil.copy(MODEL, ".")
-    run(clean_environment / "pip", "install", f"scipy=={scipy.__version__}")
+    run(clean_environment / "python", "-I", "-m", "pip", "install", f"scipy=={scipy.__version__}")
     assert "True" in run(clean_environment / "python", "-c", "\n".join(snippets("docs/python.md", "python")), env={})
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from seeds import keep_model
 
 
 class Status(enum.IntEnum):
@@ -219,6 +220,7 @@ class _Loaded(_Handle):
         if outputs:
             options.outputs, options.output_count = _array(_text, [_encode(key) for key in outputs]), len(outputs)
         lent = []
+        keep_model(source, companions)
 
         def lend(data):
             lent.append(np.frombuffer(data, np.uint8).copy())

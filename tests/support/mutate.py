@@ -116,7 +116,7 @@ def check_survives(model_path, inputs_path, count):
     try:
         result = subprocess.run(
             [sys.executable, __file__, model_path, inputs_path, "0", str(count)],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTEST_CURRENT_TEST": ""},
             capture_output=True,
             timeout=120,
             check=False,

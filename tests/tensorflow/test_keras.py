@@ -40,7 +40,10 @@ def assert_fused(name, steps):
     if name == "attention":
         assert (kinds["Attention"], kinds["Normalize"], kinds["Math"]) == (1, 2, 0)
     if name in DEEP:
-        assert kinds["Conv"] == DEEP[name]
+        assert (
+            kinds["Conv"] + sum(step.detail.count(" from ") for step in steps if step.op_type == "SeparableConv")
+            == DEEP[name]
+        )
         assert len(steps) <= DEEP[name] + 5, kinds  # pooling, its padding, the dense layer and the softmax
 
 

@@ -190,5 +190,5 @@ def test_a_network_in_nchw_is_transposed_only_at_its_ends():
 
     check(lambda a: network(a, "NCHW"), PLANES, oracle=oracle)
     found = kinds(trace(lambda a: network(a, "NCHW"), PLANES), PLANES)
-    assert found[0] == found[-1] == "Transpose"
-    assert "Transpose" not in found[1:-1]
+    assert found[-1] == "Transpose"
+    assert "Transpose" not in found[:-1]  # the first convolution reads the planes as they lie

@@ -4,11 +4,19 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "formats/limits.h"
 
 // A namespace of our own, so that a host which links the static library may have another version.
 #define RAPIDJSON_NAMESPACE inlay_rapidjson
 #define RAPIDJSON_ASSERT(condition) static_cast<void>(0)
+#ifdef __clang__
+// Its stack compares a null pointer plus a size before it first allocates.
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 namespace inlay::mxnet {
 namespace {
@@ -137,6 +145,7 @@ class Handler : public json::BaseReaderHandler<json::UTF8<>, Handler> {
     const Part part = next_part();
     if (part != Part::kIgnored && (part == Part::kScalar || is_object(part) != object)) refuse_value(part);
     if (depth_ == kDeepestNesting) invalid("it is nested more than ", kDeepestNesting, " deep");
+    if (part == Part::kNode) check_node_count(std::ssize(symbol.nodes) + 1);
     if (part == Part::kNode) append(symbol.nodes);
     if (part == Part::kEntries) entries_ = depth_ == 1 ? &symbol.heads : &symbol.nodes.back().inputs;
     if (part == Part::kEntry) append(*entries_);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/checked.h"
+#include "formats/limits.h"
 
 namespace inlay::xml {
 namespace {
@@ -253,6 +254,8 @@ class Tree::Parser {
 Tree::Tree(const ByteSource& file, Heap& heap) {
   if (file.size() > kLargestFile) invalid("it has ", file.size(), " bytes of XML, and the limit is ", kLargestFile);
   const std::string_view all = read_text(file, file.size(), heap, storage_.emplace_back());
+  int64_t layers = 0;
+  for (size_t at = all.find("<layer "); at != kNowhere; at = all.find("<layer ", at + 1)) check_node_count(++layers);
   Parser(*this, all, heap).run();
 }
 

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include "base/fuzzing.h"
 #include "formats/foreign.h"
 #include "formats/tensorflow/table.h"
 #include "formats/tensorflow/tensors.h"
@@ -289,7 +290,7 @@ void Checkpoint::read_data(const Entry& entry, std::byte* to) const {
     shard->read(entry.offset + done, to + done, bytes);
     crc = extend_crc(crc, to + done, bytes);
   }
-  if (masked(crc) != entry.checksum)
+  if (masked(crc) != entry.checksum && kChecksumsCount)
     refuse(text(" is damaged: the ", entry.size, " bytes at offset ", entry.offset, " do not match their checksum"));
 }
 

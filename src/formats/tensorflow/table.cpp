@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/fuzzing.h"
 #include "formats/foreign.h"
 
 namespace inlay::tensorflow {
@@ -110,7 +111,7 @@ Block read_block(const ByteSource& file, protobuf::Range place, Heap& heap) {
   file.read(place.begin, block.bytes.data(), block.size + kTrailerBytes);
   Cursor trailer(block.bytes.data() + block.size, kTrailerBytes);
   const int64_t compression = trailer.fixed(1);
-  if (trailer.fixed(4) != masked(extend_crc(0, block.bytes.data(), block.size + 1)))
+  if (trailer.fixed(4) != masked(extend_crc(0, block.bytes.data(), block.size + 1)) && kChecksumsCount)
     damaged("the block at byte ", place.begin, " does not match its checksum");
   if (compression == 1) return decompress({block.bytes.data(), block.size}, heap);
   if (compression != 0) unsupported("its compression, of type ", compression, ", is not supported");

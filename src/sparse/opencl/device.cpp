@@ -152,7 +152,7 @@ Held<cl_mem> Device::allocate(int64_t bytes, const void* content) {
   cl_int code = CL_SUCCESS;
   const bool copies = content != nullptr && bytes > 0;
   Held<cl_mem> buffer(cl_.CreateBuffer(context(), CL_MEM_READ_WRITE | (copies ? CL_MEM_COPY_HOST_PTR : 0),
-                                       static_cast<size_t>(std::max<int64_t>(bytes, 8)),
+                                       static_cast<size_t>(copies ? bytes : std::max<int64_t>(bytes, 8)),
                                        copies ? const_cast<void*>(content) : nullptr, &code),
                       cl_.ReleaseMemObject);
   check_cl(code, "creating a buffer");

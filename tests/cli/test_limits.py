@@ -1,0 +1,34 @@
+"""Graphs of very many nodes. `./dev bench scaling` times them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import assert_refused, inlay
+
+from tests.support import chains
+from tests.support.tensorflow_files import field
+
+TOO_MANY = 1_000_001
+CROWDS = {
+    "crowd.onnx": lambda: field(1, 8) + field(7, field(1, field(4, "Neg")) * TOO_MANY),
+    "crowd.pb": lambda: field(1, field(1, "a") + field(2, "NoOp")) * TOO_MANY,
+    "crowd-symbol.json": lambda: b'{"nodes": [' + b'{"op": "null"},' * TOO_MANY,
+    "crowd.xml": lambda: b'<net version="11"><layers>' + b'<layer id="1"/>' * TOO_MANY,
+}
+
+
+@pytest.mark.parametrize("file_format", chains.FORMATS)
+def test_a_long_chain_runs(file_format):
+    values = [np.float32([-1, 0, 0.5, 2])]
+    for _, op, sources in chains.links(5000):
+        values.append(getattr(np, op.lower())(*(values[source] for source in sources)))
+    np.save("x.npy", values[0])
+    inlay("run", chains.write(file_format, 5000), "--input", "x.npy", "--save", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), values[-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", CROWDS)
+def test_more_than_a_million_nodes_are_refused(name):
+    Path(name).write_bytes(CROWDS[name]())
+    assert_refused(["run", name], name, "more than 1000000 nodes")

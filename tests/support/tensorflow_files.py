@@ -13,14 +13,14 @@ def varint(number):
 
 def field(number, *values):
     """Each value is an integer, a text, or an encoded message."""
-    encoded = b""
+    encoded = bytearray()
     for value in values:
         if isinstance(value, int):
             encoded += varint(number << 3) + varint(value)
         else:
             data = value.encode() if isinstance(value, str) else value
             encoded += varint(number << 3 | 2) + varint(len(data)) + data
-    return encoded
+    return bytes(encoded)
 
 
 def shape(dims):

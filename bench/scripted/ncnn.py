@@ -31,10 +31,10 @@ class Engine:
             setattr(net.opt, f"use_{option}", False)
         if net.load_param(str(weights.with_suffix(".param"))) or net.load_model(str(weights)):
             raise RuntimeError("it cannot load what its converter wrote")
-        # It has no batch axis, and borrows the arrays.
+        # It has no batch axis, and crashes if a first layer works in place on borrowed memory.
         unbatched = [array[0] if array.ndim > 1 and len(array) == 1 else array for array in inputs]
-        self._arrays = [narrowed(array) for array in unbatched]
-        self._inputs = {f"in{index}": ncnn.Mat(array) for index, array in enumerate(self._arrays)}
+        arrays = [narrowed(array) for array in unbatched]
+        self._inputs = {f"in{index}": ncnn.Mat(array).clone() for index, array in enumerate(arrays)}
         self._results: dict[str, ncnn.Mat] = {}
 
     def run(self) -> None:

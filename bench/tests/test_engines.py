@@ -46,7 +46,8 @@ def write_frozen_graph(folder):
     import tensorflow as tf  # here, as the other suites do not install it
 
     with tf.Graph().as_default() as graph:
-        x, factor = (tf.compat.v1.placeholder(tf.float32, name=name) for name in ("x", "factor"))
+        x = tf.compat.v1.placeholder(tf.float32, [None, 3], "x")
+        factor = tf.compat.v1.placeholder(tf.float32, [], "factor")
         tf.multiply(x, factor, "y")
     write_case(folder, expected=2 * X)
     (folder / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())

@@ -20,8 +20,6 @@ int complain(const std::string& message, int exit_status) {
   return exit_status;
 }
 
-}  // namespace
-
 int run_program(const std::vector<std::string>& arguments) {
   try {
     parse_command_line(arguments)();
@@ -38,6 +36,7 @@ int run_program(const std::vector<std::string>& arguments) {
   }
 }
 
+}  // namespace
 }  // namespace inlay::cli
 
 #ifdef _WIN32

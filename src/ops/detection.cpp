@@ -200,8 +200,7 @@ class DetectionOutputOp::Image {
     const auto per_class = static_cast<Cycles>(3 * used_priors_ + state_.room * state_.room);
     running_.parallel.for_range(state_.classes, per_class, [&](int64_t begin, int64_t end, int slot) {
       for (int64_t label = begin; label < end; ++label)
-        counts[label] = find(label, running_.scratch<Candidate>(state_.candidates, slot),
-                             running_.scratch<Detection>(state_.found) + label * state_.room);
+        counts[label] = find(label, running_.scratch<Candidate>(state_.candidates, slot), found + label * state_.room);
     });
     int64_t total = 0;
     for (int64_t label = 0; label < state_.classes; ++label) {

@@ -61,7 +61,7 @@ ValueId in_bfloat16(Rewriter& r, const PlainLayer& layer) {
   for (int axis = 2; axis < rank; ++axis) order.push_back(axis);
   order.push_back(depth_axis);
   weights = r.transpose(weights, order);
-  if (inputs.size() > WeightedOp::kScale && inputs[WeightedOp::kScale] != kNoValue) {
+  if (layer.node.input(WeightedOp::kScale) != kNoValue) {
     Shape column = Shape::filled(rank, 1);
     column[0] = -1;
     const ValueId scale = std::exchange(inputs[WeightedOp::kScale], kNoValue);

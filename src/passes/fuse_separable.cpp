@@ -23,9 +23,7 @@ bool is_small_pointwise(const Rewriter& r, const Node* node) {
   return conv->is_pointwise(weights) && weights.count() <= kMostPointwiseWeights;
 }
 
-bool has_residual(const Node& node) {
-  return node.inputs.size() > ConvOp::kResidual && node.inputs[ConvOp::kResidual] != kNoValue;
-}
+bool has_residual(const Node& node) { return node.input(ConvOp::kResidual) != kNoValue; }
 
 bool is_large_depthwise(const Rewriter& r, const Node* node) {
   const ConvOp* conv = fusable_conv(r, node);

@@ -206,16 +206,14 @@ ValueIds to_bytes(Rewriter& r, ValueId x, const Grid& grid) {
   return unchanged && attributes.inputs[0] == grid ? inputs : ValueIds{r.add<RequantizeOp>(inputs, attributes)};
 }
 
-// Transposing and max pooling keep numbers on their grid, and are quicker on bytes.
-ValueIds apply_to_bytes(Rewriter& r, const Node& node) {
-  ValueIds real = r.maker<DequantizeOp>(node.inputs[0]).inputs;
-  if (!grid_of(r, real)) return {};
-  real[0] = r.add_node(node.op, {real[0]}, 1)[0];
-  return {r.add<DequantizeOp>(real)};
+bool keeps_grid(Op& op) {
+  if (const auto* pool = op.as<PoolOp>()) return pool->takes_largest();
+  return op.as<TransposeOp>() != nullptr || op.as<ConcatOp>() != nullptr;
 }
 
-// Parts that share a grid are joined as bytes.
-ValueIds join_bytes(Rewriter& r, const Node& node) {
+// Where the inputs share a grid and the node keeps to it, it is quicker on their bytes.
+ValueIds apply_to_bytes(Rewriter& r, const Node& node) {
+  if (!keeps_grid(*node.op)) return {};
   ValueIds first = r.maker<DequantizeOp>(node.inputs[0]).inputs;
   const std::optional<Grid> grid = grid_of(r, first);
   ValueIds parts;
@@ -263,12 +261,7 @@ void drop_repeated_rounding(Graph& graph, LoadContext& context) {
 
 void use_integers(Graph& graph, LoadContext& context) {
   if (!is_quantized(graph)) return;
-  Rewriter::apply(graph, context, [](Rewriter& r, const Node& node) {
-    if (node.op->as<ConcatOp>() != nullptr) return join_bytes(r, node);
-    const auto* pool = node.op->as<PoolOp>();
-    const bool keeps_grid = pool != nullptr ? pool->takes_largest() : node.op->as<TransposeOp>() != nullptr;
-    return keeps_grid ? apply_to_bytes(r, node) : ValueIds{};
-  });
+  Rewriter::apply(graph, context, apply_to_bytes);
   skip_concats(graph, context);
   Rewriter::apply(graph, context, move_to_integers);
 }

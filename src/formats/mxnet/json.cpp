@@ -145,8 +145,10 @@ class Handler : public json::BaseReaderHandler<json::UTF8<>, Handler> {
     const Part part = next_part();
     if (part != Part::kIgnored && (part == Part::kScalar || is_object(part) != object)) refuse_value(part);
     if (depth_ == kDeepestNesting) invalid("it is nested more than ", kDeepestNesting, " deep");
-    if (part == Part::kNode) check_node_count(std::ssize(symbol.nodes) + 1);
-    if (part == Part::kNode) append(symbol.nodes);
+    if (part == Part::kNode) {
+      check_node_count(std::ssize(symbol.nodes) + 1);
+      append(symbol.nodes);
+    }
     if (part == Part::kEntries) entries_ = depth_ == 1 ? &symbol.heads : &symbol.nodes.back().inputs;
     if (part == Part::kEntry) append(*entries_);
     position_ = 0;

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,13 @@ class Setup:
 def tensor_header(name: str, array: NDArray[Any]) -> str:
     words = [helper.np_dtype_to_tensor_dtype(array.dtype), array.nbytes, array.ndim, *array.shape, name]
     return " ".join(map(str, words))
+
+
+def read_tensor(header: str, stream: IO[bytes]) -> tuple[str, NDArray[Any]]:
+    dtype, byte_size, rank, rest = header.split(" ", 3)
+    *shape, name = rest.split(" ", int(rank))
+    values = np.frombuffer(stream.read(int(byte_size)), helper.tensor_dtype_to_np_dtype(int(dtype)))
+    return name, values.reshape([int(size) for size in shape])
 
 
 def launch(name: str, setup: Setup) -> tuple[list[str], dict[str, str]]:
@@ -134,13 +141,7 @@ class Worker:
                 self._ask(f"dimension {size} {name}")
 
     def _receive_outputs(self) -> Arrays:
-        outputs: Arrays = {}
-        for _ in self._case.output_names:
-            dtype, byte_size, rank, rest = self._receive().split(" ", 3)
-            *shape, name = rest.split(" ", int(rank))
-            values = np.frombuffer(self._answers.read(int(byte_size)), helper.tensor_dtype_to_np_dtype(int(dtype)))
-            outputs[name] = values.reshape([int(size) for size in shape])
-        return outputs
+        return dict(read_tensor(self._receive(), self._answers) for _ in self._case.output_names)
 
     def _ask(self, request: str, payload: bytes = b"") -> str:
         self._send(request, payload)

@@ -9,10 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-from onnx import helper
-
-from bench.compare.worker import tensor_header
+from bench.compare.worker import read_tensor, tensor_header
 from bench.scripted.engine import Engine, Job
 
 PR_SET_PDEATHSIG = 1
@@ -36,10 +33,8 @@ def answers(module: str, job: Job) -> Iterator[bytes]:
         if command == "call" and job.inputs:
             raise RuntimeError("it is converted for one set of shapes")
         if command == "input":
-            dtype, byte_size, rank, rest = rest.split(" ", 3)
-            *shape, name = rest.split(" ", int(rank))
-            values = np.frombuffer(requests.read(int(byte_size)), helper.tensor_dtype_to_np_dtype(int(dtype)))
-            job.inputs[name] = values.reshape([int(size) for size in shape])
+            name, values = read_tensor(rest, requests)
+            job.inputs[name] = values
         if command == "output":
             job.output_names.append(rest)
         if command == "load":

@@ -19,7 +19,7 @@ class Job:
     threads: int
     inputs: Arrays
     output_names: list[str]
-    folder: Path  # keeps the converted model from one process to the next
+    folder: Path  # for the converted model
 
 
 class Engine(Protocol):
@@ -37,8 +37,6 @@ def narrowed(array: NDArray[Any]) -> NDArray[Any]:
 
 def convert(command: list[str], result: Path) -> None:
     """Runs a converter in a process of its own, since they abort on what they do not know."""
-    if result.exists():
-        return
     done = subprocess.run(
         command,
         cwd=result.parent,

@@ -18,6 +18,12 @@ def needed(binary):
     return set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", binary)))
 
 
+def build_with_cmake(root, target, *options):
+    Path("CMakeLists.txt").write_text(snippets("docs/install.md", "cmake")[0].replace("inlay::inlay", target))
+    run("cmake", "-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={root}", *options)
+    run("cmake", "--build", "build")
+
+
 @pytest.fixture(autouse=True)
 def _client(_outside_the_checkout):
     shutil.copy(HERE / "client.c", "app.c")
@@ -25,9 +31,7 @@ def _client(_outside_the_checkout):
 
 @pytest.mark.parametrize("target", ["inlay::inlay", "inlay::static"])
 def test_a_cmake_project_finds_it(linux, target):
-    Path("CMakeLists.txt").write_text(snippets("docs/install.md", "cmake")[0].replace("inlay::inlay", target))
-    run("cmake", "-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={linux}")
-    run("cmake", "--build", "build")
+    build_with_cmake(linux, target)
     assert run("build/app", MODEL).strip() == ANSWER
     assert ("libinlay.so.1" in needed("build/app")) == (target == "inlay::inlay")
 
@@ -77,10 +81,8 @@ def test_both_hold_the_drop_ins_the_bindings_and_the_notices(linux, windows):
 
 @pytest.mark.parametrize("target", ["inlay::inlay", "inlay::static"])
 def test_the_windows_archive_works_under_wine(windows, target):
-    Path("CMakeLists.txt").write_text(snippets("docs/install.md", "cmake")[0].replace("inlay::inlay", target))
     cross = ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix"]
-    run("cmake", "-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={windows}", "-DCMAKE_EXE_LINKER_FLAGS=-static", *cross)
-    run("cmake", "--build", "build")
+    build_with_cmake(windows, target, "-DCMAKE_EXE_LINKER_FLAGS=-static", *cross)
     if target == "inlay::inlay":
         shutil.copy(windows / "bin/inlay.dll", "build")
         assert "seven" in run(ROOT / "tools/wine.sh", "64", windows / "bin/inlay.exe", *CLASSIFY)

@@ -20,9 +20,10 @@ MARKS = {
 
 
 def keep(parser, data):
-    if len(data) <= LARGEST:
-        (FOLDER / parser).mkdir(parents=True, exist_ok=True)
-        (FOLDER / parser / hashlib.sha1(data).hexdigest()).write_bytes(data)
+    file = FOLDER / parser / hashlib.sha1(data).hexdigest()
+    if len(data) <= LARGEST and not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
 
 
 def is_small(file):

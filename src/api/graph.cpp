@@ -1,9 +1,8 @@
 // Graphs: files as written.
 #include <atomic>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "api/handles.h"
+#include "base/names.h"
 
 using namespace inlay;
 using namespace inlay::api;
@@ -25,26 +24,27 @@ class InferredValues {
     add_undescribed(listing);
     for (uint32_t i = 0; i < values_.size(); ++i) {
       heap_.charge_bookkeeping(2 * sizeof(ValueDescription) + values_[i].name.size());
-      positions_.emplace(values_[i].name, i);
+      positions_.add(values_[i].name, i);
     }
     // A value's own name comes before another's alias.
     for (uint32_t i = 0; i < values_.size(); ++i) {
-      for (const std::string& alias : values_[i].aliases) positions_.emplace(alias, i);
+      for (const std::string& alias : values_[i].aliases) positions_.add(alias, i);
     }
     infos_.assign(values_);
   }
 
   void find(std::string_view name, inlay_value_info* info) const {
-    const auto found = positions_.find(name);
-    if (found == positions_.end())
+    const uint32_t* found = positions_.find(name);
+    if (found == nullptr)
       fail(Status::kInvalidArgument, "there is no value named ", Quoted{name}, ". Each node lists its values' names");
-    infos_.get(found->second, "value", info);
+    infos_.get(*found, "value", info);
   }
 
  private:
   // Even in a damaged graph, every name that is listed can be asked about.
   void add_undescribed(const Listing& listing) {
-    std::unordered_set<std::string_view> known{""};
+    NameSet known;
+    known.insert("");
     for (const ValueDescription& value : values_) known.insert(value.name);
     std::vector<std::string_view> missing;
     for (const NodeDescription& node : listing.nodes) {
@@ -59,7 +59,7 @@ class InferredValues {
 
   Heap heap_;
   std::vector<ValueDescription> values_;
-  std::unordered_map<std::string_view, uint32_t> positions_;
+  NameMap<uint32_t> positions_;
   ValueList infos_;
 };
 

@@ -15,8 +15,10 @@ inline void check_node_count(int64_t count) {
 }
 
 // Of a message whose nodes are the field of this number.
-inline void check_node_count(protobuf::Fields graph, uint32_t number) {
-  for (int64_t count = 0; graph.next();) check_node_count(count += graph.number() == number ? 1 : 0);
+inline size_t count_nodes(protobuf::Fields graph, uint32_t number) {
+  int64_t count = 0;
+  while (graph.next()) check_node_count(count += graph.number() == number ? 1 : 0);
+  return static_cast<size_t>(count);
 }
 
 }  // namespace inlay

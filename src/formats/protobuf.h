@@ -69,6 +69,11 @@ class Fields {
     stream_->heap().charge_bookkeeping(2 * sizeof(typename List::value_type));
     return list.emplace_back();
   }
+  // Room for the elements that will be appended, if the memory limit allows them.
+  template <class List>
+  void reserve(List& list, size_t count) const {
+    if (list.empty() && stream_->heap().has_room(2 * count * sizeof(typename List::value_type))) list.reserve(count);
+  }
   template <class T>
   T& create(std::unique_ptr<T>& holder) const {
     stream_->heap().charge_bookkeeping(sizeof(T));

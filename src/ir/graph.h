@@ -36,6 +36,12 @@ struct Graph {
   ValueIds inputs;
   ValueIds outputs;
 
+  // Growing would copy a large graph several times. Most files' nodes become one each.
+  void reserve(size_t node_count, size_t value_count) {
+    nodes.reserve(node_count + node_count / 8);
+    values.reserve(value_count + value_count / 8);
+  }
+
   // The node that makes this value, if it is of this kind.
   template <class Kind>
   const Node* made_by(ValueId value) const {

@@ -10,7 +10,10 @@ void Rewriter::apply(Graph& graph, LoadContext& context, const Rule& rule) {
   ValueIds replacement(graph.values.size());
   std::iota(replacement.begin(), replacement.end(), 0);
 
-  for (Node& node : std::exchange(graph.nodes, {})) {
+  std::vector<Node> originals = std::exchange(graph.nodes, {});
+  graph.nodes.reserve(originals.size());
+  bool replaced = false;
+  for (Node& node : originals) {
     for (ValueId& input : node.inputs) input = input != kNoValue ? replacement[input] : kNoValue;
     rewriter.set_node_name(node.name);
     const ValueIds results = rule(rewriter, node);
@@ -19,12 +22,13 @@ void Rewriter::apply(Graph& graph, LoadContext& context, const Rule& rule) {
       replacement[node.outputs[i]] = results[i];
       rewriter.uses_[results[i]] += rewriter.uses_[node.outputs[i]];
     }
+    replaced = replaced || !results.empty();
     if (!results.empty()) continue;
     for (const ValueId output : node.outputs) graph.values[output].producer = static_cast<int32_t>(graph.nodes.size());
     graph.nodes.push_back(std::move(node));
   }
   for (ValueId& output : graph.outputs) output = replacement[output];
-  prune(graph);
+  if (replaced || graph.values.size() > replacement.size()) prune(graph);
 }
 
 Rewriter::Maker<BinaryOp> Rewriter::made_by(Binary kind, ValueId value) const {

@@ -74,6 +74,8 @@ class Compiler {
 
   void take_nodes() {
     slot_ids_.assign(graph_.values.size(), kNoValue);
+    program_.steps.reserve(graph_.nodes.size());
+    program_.slots.reserve(graph_.inputs.size() + graph_.nodes.size());
     program_.inputs = slots_of(graph_.inputs);
     program_.outputs = slots_of(graph_.outputs);
     for (const ValueId input : program_.inputs) program_.slots[input].home = Home::kInput;

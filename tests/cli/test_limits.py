@@ -14,7 +14,7 @@ CROWDS = {
     "crowd.onnx": lambda: field(1, 8) + field(7, field(1, field(4, "Neg")) * TOO_MANY),
     "crowd.pb": lambda: field(1, field(1, "a") + field(2, "NoOp")) * TOO_MANY,
     "crowd-symbol.json": lambda: b'{"nodes": [' + b'{"op": "null"},' * TOO_MANY,
-    "crowd.xml": lambda: b'<net version="11"><layers>' + b'<layer id="1"/>' * TOO_MANY,
+    "crowd.xml": lambda: b'<net version="11"><layers>' + b'<layer\tid="1"/>' * TOO_MANY,
 }
 
 

@@ -36,15 +36,12 @@ class Inference {
       scope.set_visitor(visitor);
       for (const std::string_view name : schedule->free_names) define_as_declared(scope, name);
       // Weights whose data is missing still have shapes.
-      for (const auto& stored : schedule->initializers) {
-        if (!attempt([&] { scope.find(stored.first); })) define_as_declared(scope, stored.first);
+      for (const std::string_view name : schedule->initializers.names()) {
+        if (!attempt([&] { scope.find(name); })) define_as_declared(scope, name);
       }
       scope.translate_nodes();
     });
-    std::vector<ValueDescription> values;
-    values.reserve(values_.size());
-    for (auto& [name, value] : values_) values.push_back(std::move(value));
-    return values;
+    return std::move(values_).values();
   }
 
  private:
@@ -69,10 +66,9 @@ class Inference {
   }
 
   INLAY_NOINLINE void define_as_declared(Scope& scope, std::string_view name) {
-    const auto found = values_.find(name);
-    if (found == values_.end() || element_size(found->second.type) == 0) return;
-    const ValueDescription& value = found->second;
-    attempt([&] { scope.define(name, scope.builder().input(computed_type(value.type), value.shape())); });
+    const ValueDescription* value = values_.find(name);
+    if (value == nullptr || element_size(value->type) == 0) return;
+    attempt([&] { scope.define(name, scope.builder().input(computed_type(value->type), value->shape())); });
   }
 
   INLAY_NOINLINE bool note_inferred(Scope& scope, const NodeRecord& node, std::string_view name) {
@@ -96,14 +92,14 @@ class Inference {
       if (attribute.tensor) clues.push_back(attribute.tensor->description.type);
     }
     for (const std::string& name : node.inputs) {
-      if (const auto input = values_.find(name); input != values_.end())
-        clues.insert(node.op_type == "CastLike" ? clues.begin() : clues.end(), input->second.type);
+      if (const ValueDescription* input = values_.find(name))
+        clues.insert(node.op_type == "CastLike" ? clues.begin() : clues.end(), input->type);
     }
     const auto found = std::ranges::find(clues, DType::kFloat32, computed_type);
     return found != clues.end() ? *found : DType::kFloat32;
   }
 
-  std::unordered_map<std::string_view, ValueDescription> values_;
+  NameMap<ValueDescription> values_;
 };
 
 }  // namespace

@@ -6,8 +6,7 @@ namespace {
 // Iterative, so that a long chain of nodes needs no stack. Only bodies recurse, and their nesting is limited.
 class Scheduler {
  public:
-  Scheduler(const GraphRecord& graph, const std::unordered_set<std::string_view>& fed)
-      : graph_(graph), fed_(fed), nodes_(graph.nodes.size()) {}
+  Scheduler(const GraphRecord& graph, const NameSet& fed) : graph_(graph), fed_(fed), nodes_(graph.nodes.size()) {}
 
   std::unique_ptr<Schedule> run(const Names& outputs) {
     index_definitions();
@@ -32,12 +31,15 @@ class Scheduler {
   };
 
   void index_definitions() {
+    makers_.reserve(nodes_.size());
+    schedule_->used.reserve(nodes_.size());
+    schedule_->nodes.reserve(nodes_.size());
     for (const TensorPtr& tensor : graph_.initializers)
       schedule_->initializers[tensor->description.name] = tensor.get();
     for (size_t node = 0; node < nodes_.size(); ++node) {
       for (const std::string& name : graph_.nodes[node].outputs) {
         if (name.empty()) continue;
-        if (!makers_.emplace(name, node).second || schedule_->initializers.contains(name))
+        if (!makers_.add(name, node) || schedule_->initializers.contains(name))
           invalid("the value ", Quoted{name}, " is defined twice");
       }
     }
@@ -45,16 +47,16 @@ class Scheduler {
 
   void need(std::string_view name, NodeState* user) {
     const bool first_use = schedule_->used.insert(name).second;
-    const auto maker = fed_.contains(name) ? makers_.end() : makers_.find(name);
-    if (maker == makers_.end()) {
+    const size_t* maker = fed_.contains(name) ? nullptr : makers_.find(name);
+    if (maker == nullptr) {
       const bool stored = !fed_.contains(name) && schedule_->initializers.contains(name);
       if (!stored && first_use) schedule_->free_names.push_back(name);
       return;
     }
-    if (user != nullptr) user->sources.push_back(maker->second);
-    if (nodes_[maker->second].stage != Stage::kUnneeded) return;
-    nodes_[maker->second].stage = Stage::kNeeded;
-    pending_.push_back(maker->second);
+    if (user != nullptr) user->sources.push_back(*maker);
+    if (nodes_[*maker].stage != Stage::kUnneeded) return;
+    nodes_[*maker].stage = Stage::kNeeded;
+    pending_.push_back(*maker);
   }
 
   void need_inputs_of(size_t node) {
@@ -63,7 +65,7 @@ class Scheduler {
     }
     for (const Attribute& attribute : graph_.nodes[node].attributes) {
       if (!attribute.graph) continue;
-      std::unordered_set<std::string_view> inputs;
+      NameSet inputs;
       Names outputs;
       for (const ValueRecord& value : attribute.graph->inputs) inputs.insert(value.name);
       for (const ValueRecord& value : attribute.graph->outputs) outputs.emplace_back(value.name);
@@ -97,17 +99,16 @@ class Scheduler {
   }
 
   const GraphRecord& graph_;
-  const std::unordered_set<std::string_view>& fed_;
+  const NameSet& fed_;
   std::unique_ptr<Schedule> schedule_ = std::make_unique<Schedule>();
   std::vector<NodeState> nodes_;
   std::vector<size_t> pending_;
-  std::unordered_map<std::string_view, size_t> makers_;
+  NameMap<size_t> makers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_schedule(const GraphRecord& graph, const Names& outputs,
-                                        const std::unordered_set<std::string_view>& fed) {
+std::unique_ptr<Schedule> make_schedule(const GraphRecord& graph, const Names& outputs, const NameSet& fed) {
   return std::make_unique<Scheduler>(graph, fed)->run(outputs);
 }
 

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
-#include <unordered_set>
 
+#include "base/names.h"
 #include "formats/dag/document.h"
 
 namespace inlay::dag {
@@ -15,13 +14,12 @@ struct Schedule {
   std::vector<const NodeRecord*> nodes;
   // Needed, but made by no node and not stored: inputs, or values of an enclosing graph.
   Names free_names;
-  std::unordered_set<std::string_view> used;
-  std::unordered_map<std::string_view, const StoredTensor*> initializers;
+  NameSet used;
+  NameMap<const StoredTensor*> initializers;
   std::map<const GraphRecord*, std::unique_ptr<Schedule>> bodies;
 };
 
 // Values in `fed` come from outside, whatever the graph says of them. Refuses cycles and values defined twice.
-std::unique_ptr<Schedule> make_schedule(const GraphRecord& graph, const Names& outputs,
-                                        const std::unordered_set<std::string_view>& fed);
+std::unique_ptr<Schedule> make_schedule(const GraphRecord& graph, const Names& outputs, const NameSet& fed);
 
 }  // namespace inlay::dag

@@ -39,10 +39,10 @@ Scope::Scope(Scope& outer, const GraphRecord& body, Graph& graph)
       nesting_(outer.nesting_ + 1) {}
 
 ValueId Scope::find(std::string_view name) {
-  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  if (const ValueId* known = values_.find(name)) return *known;
   ValueId value = kNoValue;
-  if (const auto stored = schedule_.initializers.find(name); stored != schedule_.initializers.end()) {
-    value = builder_.constant(stored->second->read(builder_.context().heap));
+  if (const StoredTensor* stored = schedule_.initializers.value_or(name, nullptr)) {
+    value = builder_.constant(stored->read(builder_.context().heap));
   } else if (outer_ != nullptr) {
     value = builder_.adopt(outer_->find(name));
   } else {
@@ -54,6 +54,7 @@ ValueId Scope::find(std::string_view name) {
 
 ValueIds Scope::inputs_of(const NodeRecord& node) {
   ValueIds inputs;
+  inputs.reserve(node.inputs.size());
   for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? kNoValue : find(name));
   return inputs;
 }

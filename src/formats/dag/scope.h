@@ -20,7 +20,7 @@ class Scope {
   // A body of one of the outer scope's nodes. It may be built into the outer graph itself.
   Scope(Scope& outer, const GraphRecord& body, Graph& graph);
 
-  void define(std::string_view name, ValueId value) { values_.emplace(name, value); }
+  void define(std::string_view name, ValueId value) { values_.add(name, value); }
   ValueId find(std::string_view name);
   // A value of the outer graph that has no name.
   ValueId adopt(ValueId outer_value) { return builder_.adopt(outer_value); }
@@ -42,7 +42,7 @@ class Scope {
   Scope* outer_ = nullptr;
   const Visitor* visitor_ = nullptr;
   int nesting_ = 0;
-  std::unordered_map<std::string_view, ValueId> values_;
+  NameMap<ValueId> values_;
 };
 
 }  // namespace inlay::dag

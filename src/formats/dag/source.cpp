@@ -1,13 +1,13 @@
 #include "formats/dag/source.h"
 
+#include <set>
+
 #include "formats/dag/call.h"
 #include "formats/dag/inference.h"
 #include "formats/ends.h"
 
 namespace inlay::dag {
 namespace {
-
-using NameSet = std::unordered_set<std::string_view>;
 
 void list_nodes(const Document& document, const GraphRecord& graph, int32_t parent, Listing& listing) {
   for (const TensorPtr& tensor : graph.initializers) listing.weights.push_back(tensor->description);
@@ -21,21 +21,18 @@ void list_nodes(const Document& document, const GraphRecord& graph, int32_t pare
   }
 }
 
-void count_unsupported(const Document& document, const LoadContext& context, const Schedule& schedule,
-                       std::map<std::string_view, int64_t>& counts) {
+void find_unsupported(const Document& document, const LoadContext& context, const Schedule& schedule,
+                      std::set<std::string_view>& missing) {
   for (const NodeRecord* node : schedule.nodes) {
-    if (!can_translate(document, context, *node)) ++counts[node->op_type];
+    if (!can_translate(document, context, *node)) missing.insert(node->op_type);
   }
-  for (const auto& [graph, body] : schedule.bodies) count_unsupported(document, context, *body, counts);
+  for (const auto& [graph, body] : schedule.bodies) find_unsupported(document, context, *body, missing);
 }
 
 void refuse_unsupported(const Document& document, const LoadContext& context, const Schedule& schedule) {
-  std::map<std::string_view, int64_t> counts;
-  count_unsupported(document, context, schedule, counts);
-  if (counts.empty()) return;
-  Names names;
-  for (const auto& [name, count] : counts) names.push_back(name);
-  throw missing_operators_error(names);
+  std::set<std::string_view> missing;
+  find_unsupported(document, context, schedule, missing);
+  if (!missing.empty()) throw missing_operators_error(Names(missing.begin(), missing.end()));
 }
 
 // One choice of inputs and outputs, on its way to a graph.
@@ -47,7 +44,10 @@ class Translator {
       for (const ValueRecord& value : *values) declared_[value.name] = &value;
     }
     for (const TensorPtr& tensor : graph_.initializers) stored_[tensor->description.name] = &tensor->description;
-    for (const NodeRecord& node : graph_.nodes) made_.insert(node.outputs.begin(), node.outputs.end());
+    made_.reserve(graph_.nodes.size());
+    for (const NodeRecord& node : graph_.nodes) {
+      for (const std::string& name : node.outputs) made_.insert(name);
+    }
     for (const ValueRecord& input : graph_.inputs) {
       if (made_.contains(input.name) || !file_inputs_.insert(input.name).second)
         invalid("the value ", Quoted{input.name}, " is defined twice");
@@ -69,6 +69,7 @@ class Translator {
     }
     refuse_unsupported(document_, context_, *schedule);
 
+    result_.graph.reserve(schedule->nodes.size(), schedule->used.names().size());
     Scope scope(*schedule, document_, result_.graph, context_);
     for (const ValueDescription& input : selection.inputs) add_input(scope, input.name, input, true);
     for (const ValueRecord& input : graph_.inputs) {
@@ -110,13 +111,13 @@ class Translator {
   // What the file says of a value. Only its own inputs' shapes are binding; others are hints that are often stale.
   ValueDescription description_of(std::string_view name) const {
     ValueDescription description;
-    if (const auto declared = declared_.find(name); declared != declared_.end()) {
-      if (!declared->second->is_tensor)
+    if (const ValueRecord* declared = declared_.value_or(name, nullptr)) {
+      if (!declared->is_tensor)
         unsupported(Quoted{name},
                     " is a sequence, a map or an optional, and only tensors are supported as inputs and outputs");
-      description = static_cast<const ValueDescription&>(*declared->second);
-    } else if (const auto stored = stored_.find(name); stored != stored_.end()) {
-      description = *stored->second;
+      description = static_cast<const ValueDescription&>(*declared);
+    } else if (const ValueDescription* stored = stored_.value_or(name, nullptr)) {
+      description = *stored;
     }
     description.name = name;
     return description;
@@ -125,7 +126,7 @@ class Translator {
   void add_input(Scope& scope, std::string_view name, const ValueDescription& wish, bool chosen) {
     ValueDescription input = description_of(name);
     try {
-      const bool is_hint = file_inputs_.contains(name) && declared_.at(name)->is_hint;
+      const bool is_hint = file_inputs_.contains(name) && declared_[name]->is_hint;
       if (is_hint && wish.type != DType::kUnknown) input.type = wish.type;
       if ((is_hint || made_.contains(name)) && input.ranked) input.set_shape(Shape::filled(std::ssize(input.dims)));
       if (input.type == DType::kUnknown && !chosen) invalid("it has no element type");
@@ -146,8 +147,8 @@ class Translator {
   const Document& document_;
   const GraphRecord& graph_;
   LoadContext& context_;
-  std::unordered_map<std::string_view, const ValueRecord*> declared_;
-  std::unordered_map<std::string_view, const ValueDescription*> stored_;
+  NameMap<const ValueRecord*> declared_;
+  NameMap<const ValueDescription*> stored_;
   NameSet made_;
   NameSet file_inputs_;
   Translation result_;
@@ -157,16 +158,16 @@ class Translator {
 class Renaming {
  public:
   Renaming(const GraphRecord& graph, const Selection& asked) : selection(asked) {
-    std::unordered_map<std::string_view, std::string_view> own_names;
+    if (asked.inputs.empty() && asked.outputs.empty()) return;
+    NameMap<std::string_view> own_names;
     for (const auto* values : {&graph.inputs, &graph.outputs, &graph.inner_values}) {
       for (const ValueRecord& value : *values) {
         own_names[value.name] = value.name;
-        for (const std::string& alias : value.aliases) own_names.try_emplace(alias, value.name);
+        for (const std::string& alias : value.aliases) own_names.add(alias, value.name);
       }
     }
     const auto rename = [&](std::string& name, Spellings& spellings) {
-      const auto own = own_names.find(name);
-      if (own != own_names.end()) spellings[own->second].push_back(std::exchange(name, own->second));
+      if (const std::string_view* own = own_names.find(name)) spellings[*own].push_back(std::exchange(name, *own));
     };
     for (ValueDescription& input : selection.inputs) rename(input.name, inputs_);
     for (std::string& output : selection.outputs) rename(output, outputs_);
@@ -180,13 +181,13 @@ class Renaming {
   Selection selection;
 
  private:
-  using Spellings = std::unordered_map<std::string_view, std::vector<std::string>>;
+  using Spellings = NameMap<std::vector<std::string>>;
 
   static void restore(ValueDescription& value, const Spellings& spellings) {
-    const auto asked = spellings.find(value.name);
-    if (asked == spellings.end()) return;
-    value.aliases.insert(value.aliases.end(), asked->second.begin(), asked->second.end());
-    value.aliases.push_back(std::exchange(value.name, asked->second[0]));
+    const std::vector<std::string>* asked = spellings.find(value.name);
+    if (asked == nullptr) return;
+    value.aliases.insert(value.aliases.end(), asked->begin(), asked->end());
+    value.aliases.push_back(std::exchange(value.name, asked->front()));
   }
 
   Spellings inputs_;

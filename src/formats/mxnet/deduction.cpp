@@ -39,12 +39,6 @@ class NodeView : public Outline {
   static int64_t as_dim(int64_t number) { return number > 0 && number <= INT32_MAX ? number : kUnknownDim; }
 };
 
-template <class T>
-T value_or(const ByName<T>& values, std::string_view name, T fallback) {
-  const auto found = values.find(name);
-  return found != values.end() ? found->second : fallback;
-}
-
 int64_t per_group(const NodeView& node, int64_t channels) {
   const int64_t groups = node.size("num_group", 1);
   return channels > 0 && groups > 0 && channels % groups == 0 ? channels / groups : kUnknownDim;
@@ -65,15 +59,15 @@ std::vector<Shape> weights_of(const NodeView& node, int64_t channels) {
   return {};
 }
 
-int64_t channels_after(const dag::NodeRecord& record, const ByName<int64_t>& channels) {
+int64_t channels_after(const dag::NodeRecord& record, const NameMap<int64_t>& channels) {
   const NodeView node(record);
   if (node.is_convolution() && node.has_channels_first()) return node.size("num_filter");
   if (node.is({"FullyConnected"}) && node.integer("flatten", 1) != 0) return node.size("num_hidden");
-  if (node.keeps_channels()) return value_or(channels, record.inputs[0], kUnknownDim);
+  if (node.keeps_channels()) return channels.value_or(record.inputs[0], kUnknownDim);
   if (!node.is({"Concat"}) || node.integer("dim", 1) != 1) return kUnknownDim;
   int64_t sum = 0;
   for (const std::string& input : record.inputs) {
-    const int64_t part = value_or(channels, input, kUnknownDim);
+    const int64_t part = channels.value_or(input, kUnknownDim);
     if (part < 0) return kUnknownDim;
     sum += part;
   }
@@ -117,10 +111,10 @@ void merge(Demand& into, const Demand& other) {
   if (into.type == DType::kUnknown) into.type = other.type;
 }
 
-DType half_type_after(const dag::NodeRecord& record, const ByName<DType>& halves) {
+DType half_type_after(const dag::NodeRecord& record, const NameMap<DType>& halves) {
   const NodeView node(record);
   const auto type_of = [&](size_t input) {
-    return input < record.inputs.size() ? value_or(halves, record.inputs[input], DType::kUnknown) : DType::kUnknown;
+    return input < record.inputs.size() ? halves.value_or(record.inputs[input], DType::kUnknown) : DType::kUnknown;
   };
   if (const std::string_view type = node.word("dtype"); !type.empty())
     return type == "float16" ? DType::kFloat16 : type == "bfloat16" ? DType::kBFloat16 : DType::kUnknown;
@@ -134,31 +128,32 @@ DType half_type_after(const dag::NodeRecord& record, const ByName<DType>& halves
 
 }  // namespace
 
-ByName<Shape> weight_shapes(const dag::GraphRecord& graph) {
-  ByName<Shape> shapes;
-  ByName<int64_t> channels;
+NameMap<Shape> weight_shapes(const dag::GraphRecord& graph) {
+  NameMap<Shape> shapes;
+  NameMap<int64_t> channels;
   for (const dag::NodeRecord& node : graph.nodes) {
     if (node.inputs.empty() || node.outputs.empty()) continue;
-    const std::vector<Shape> weights = weights_of(NodeView(node), value_or(channels, node.inputs[0], kUnknownDim));
+    const std::vector<Shape> weights = weights_of(NodeView(node), channels.value_or(node.inputs[0], kUnknownDim));
     for (size_t i = 0; i < weights.size() && i + 1 < node.inputs.size(); ++i)
-      shapes.try_emplace(node.inputs[i + 1], weights[i]);
-    channels[node.outputs[0]] = channels_after(node, channels);
+      shapes.add(node.inputs[i + 1], weights[i]);
+    if (const int64_t count = channels_after(node, channels); count > 0) channels[node.outputs[0]] = count;
   }
   return shapes;
 }
 
-ByName<Demand> demands(const dag::GraphRecord& graph, const ByName<dag::TensorPtr>& stored) {
-  ByName<Demand> all;
+NameMap<Demand> demands(const dag::GraphRecord& graph, const NameMap<dag::TensorPtr>& stored) {
+  NameMap<Demand> all;
+  all.reserve(graph.nodes.size() + stored.names().size() + graph.outputs.size());
   for (const dag::ValueRecord& output : graph.outputs) all[output.name].as_data = true;
   for (size_t index = graph.nodes.size(); index-- > 0;) {
     const dag::NodeRecord& record = graph.nodes[index];
     const NodeView node(record);
     Demand output;
-    for (const std::string& name : record.outputs) merge(output, value_or(all, name, {}));
+    for (const std::string& name : record.outputs) merge(output, all.value_or(name, {}));
     const auto first_stored =
         std::ranges::find_if(record.inputs, [&](const auto& name) { return stored.contains(name); });
     const ValueDescription* weight =
-        first_stored != record.inputs.end() ? &stored.at(*first_stored)->description : nullptr;
+        first_stored != record.inputs.end() ? &(*stored.find(*first_stored))->description : nullptr;
 
     // What is only rearranged into a weight is one. What a layer computes a weight from is data.
     const bool rearranges = node.is_cast() || node.is({"Concat", "Reshape", "_rnn_param_concat"});
@@ -181,11 +176,11 @@ ByName<Demand> demands(const dag::GraphRecord& graph, const ByName<dag::TensorPt
   return all;
 }
 
-void follow_half_types(const dag::GraphRecord& graph, ByName<DType>& halves) {
+void follow_half_types(const dag::GraphRecord& graph, NameMap<DType>& halves) {
   for (const dag::NodeRecord& node : graph.nodes) {
     const DType type = half_type_after(node, halves);
     if (!is_half(type)) continue;
-    for (const std::string& output : node.outputs) halves.try_emplace(output, type);
+    for (const std::string& output : node.outputs) halves.add(output, type);
   }
 }
 

@@ -1,15 +1,11 @@
-// What a symbol does not say of its values, and its operators give away.
+// What a symbol does not say of its values, and its operators give away. The nodes are in order throughout, and the
+// names that come back are the graph's own strings.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/names.h"
 #include "formats/dag/document.h"
 
 namespace inlay::mxnet {
-
-// The nodes are in order throughout. The names that come back are the graph's own strings.
-template <class T>
-using ByName = std::unordered_map<std::string_view, T>;
 
 // What a value's readers need of it.
 struct Demand {
@@ -21,12 +17,12 @@ struct Demand {
 };
 
 // The shape that each layer's attributes, and the channels before it, dictate for its weights.
-ByName<Shape> weight_shapes(const dag::GraphRecord& graph);
+NameMap<Shape> weight_shapes(const dag::GraphRecord& graph);
 
 // `stored` has the arrays that there are.
-ByName<Demand> demands(const dag::GraphRecord& graph, const ByName<dag::TensorPtr>& stored);
+NameMap<Demand> demands(const dag::GraphRecord& graph, const NameMap<dag::TensorPtr>& stored);
 
 // Inlay computes 16-bit floats as float32. Given the variables that MXNet holds in such a type, this adds the values.
-void follow_half_types(const dag::GraphRecord& graph, ByName<DType>& halves);
+void follow_half_types(const dag::GraphRecord& graph, NameMap<DType>& halves);
 
 }  // namespace inlay::mxnet

@@ -34,6 +34,7 @@ class DocumentMaker {
     }
     for (const Entry& entry : json_.heads) require_output(entry);
     name_outputs();
+    symbol_.document.graph.inner_values.reserve(records_.size());
     for_each_node(&DocumentMaker::finish_record);
 
     dag::Document& document = symbol_.document;
@@ -44,6 +45,7 @@ class DocumentMaker {
                             : text("MXNet ", version_ / 10000, ".", version_ / 100 % 100, ".", version_ % 100);
     document.find_converter = find_converter;
     for (const Entry& head : json_.heads) document.graph.outputs.push_back(value_record(head));
+    document.graph.nodes.reserve(records_.size());
     for (size_t index = 0; index < records_.size(); ++index) {
       if (!is_variable(json_.nodes[index])) document.graph.nodes.push_back(std::move(records_[index]));
     }
@@ -92,7 +94,7 @@ class DocumentMaker {
   // Variables of one name are one array.
   std::string add_variable(const JsonNode& node) {
     if (node.name.empty()) invalid("a variable needs a name");
-    if (!taken_.try_emplace(copy(node.name), 1).second) return copy(node.name);
+    if (!taken_.claim(copy(node.name))) return copy(node.name);
     spend(4 * sizeof(Variable));
     Variable& variable = symbol_.variables.emplace_back();
     ValueDescription& description = variable.description;
@@ -132,7 +134,8 @@ class DocumentMaker {
     const auto name = [&](size_t index) {
       if (named[index] || is_variable(json_.nodes[index])) return;
       named[index] = true;
-      for (std::string& output : records_[index].outputs) output = unique_name(joined(records_[index].name, output));
+      for (std::string& output : records_[index].outputs)
+        output = copy(taken_.claim_like(copy(joined(records_[index].name, output)), 2));
     };
     for (const Entry& head : json_.heads) name(head.node);
     for (size_t index = 0; index < records_.size(); ++index) name(index);
@@ -140,16 +143,10 @@ class DocumentMaker {
     has_alias_.resize(records_.size());
     const auto add_alias = [&](size_t index) {
       const std::string& alias = records_[index].name;
-      if (!alias.empty() && taken_.try_emplace(copy(alias), 1).second) has_alias_[index] = true;
+      if (!alias.empty() && taken_.claim(copy(alias))) has_alias_[index] = true;
     };
     for (const Entry& head : json_.heads) add_alias(head.node);
     for (size_t index = 0; index < records_.size(); ++index) add_alias(index);
-  }
-
-  std::string unique_name(const std::string& wanted) {
-    std::string name = wanted;
-    while (!taken_.try_emplace(copy(name), 1).second) name = text(wanted, "#", ++taken_[wanted]);
-    return copy(name);
   }
 
   void finish_record(uint32_t index) {
@@ -203,7 +200,7 @@ class DocumentMaker {
   Symbol symbol_;
   std::vector<dag::NodeRecord> records_;  // one for each of the file's nodes, variables too
   std::vector<bool> has_alias_;
-  std::unordered_map<std::string, int64_t> taken_;  // and how often each name was wanted
+  UniqueNames taken_;
   bool refers_ahead_ = false;
 };
 

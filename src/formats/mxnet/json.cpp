@@ -145,10 +145,7 @@ class Handler : public json::BaseReaderHandler<json::UTF8<>, Handler> {
     const Part part = next_part();
     if (part != Part::kIgnored && (part == Part::kScalar || is_object(part) != object)) refuse_value(part);
     if (depth_ == kDeepestNesting) invalid("it is nested more than ", kDeepestNesting, " deep");
-    if (part == Part::kNode) {
-      check_node_count(std::ssize(symbol.nodes) + 1);
-      append(symbol.nodes);
-    }
+    if (part == Part::kNode) append(symbol.nodes);
     if (part == Part::kEntries) entries_ = depth_ == 1 ? &symbol.heads : &symbol.nodes.back().inputs;
     if (part == Part::kEntry) append(*entries_);
     position_ = 0;
@@ -209,6 +206,23 @@ class Handler : public json::BaseReaderHandler<json::UTF8<>, Handler> {
   size_t position_ = 0;  // within the innermost list
 };
 
+// The objects in the root's lists. This is several times as quick as parsing, and keeps nothing.
+size_t count_nodes(std::string_view content) {
+  int64_t nodes = 0;
+  int64_t depth = 0;
+  for (size_t at = 0; at < content.size(); ++at) {
+    const char c = content[at];
+    if (c == '"') {
+      for (++at; at < content.size() && content[at] != '"';) at += content[at] == '\\' ? 2 : 1;
+    } else if (c == '{' || c == '[') {
+      if (depth++ == 2 && c == '{') check_node_count(++nodes);
+    } else if ((c == '}' || c == ']') && --depth == 0) {
+      break;
+    }
+  }
+  return static_cast<size_t>(nodes);
+}
+
 const char* explain(json::ParseErrorCode code) {
   switch (code) {
     case json::kParseErrorObjectMissName: return "a name in double quotes is missing, or a comma is too many";
@@ -267,6 +281,8 @@ JsonSymbol parse_json(const ByteSource& file, Heap& heap) {
   StackAllocator allocator(heap);
   json::GenericReader<json::UTF8<>, json::UTF8<>, StackAllocator> reader(&allocator);
   Handler handler(heap);
+  const size_t nodes = count_nodes(content.view());
+  if (heap.has_room(static_cast<int64_t>(nodes * sizeof(JsonNode)))) handler.symbol.nodes.reserve(nodes);
   // MXNet too stops at the closing brace.
   constexpr unsigned kFlags =
       json::kParseIterativeFlag | json::kParseNumbersAsStringsFlag | json::kParseStopWhenDoneFlag;

@@ -21,8 +21,8 @@ class Weight final : public dag::StoredTensor {
   std::shared_ptr<const Error> complaint;
 };
 
-ByName<dag::TensorPtr> by_variable(const Arrays& arrays) {
-  ByName<dag::TensorPtr> named;
+NameMap<dag::TensorPtr> by_variable(const Arrays& arrays) {
+  NameMap<dag::TensorPtr> named;
   for (const dag::TensorPtr& array : arrays) {
     const std::string_view name = array->description.name;
     named[name.substr(name.starts_with("arg:") || name.starts_with("aux:") ? 4 : 0)] = array;
@@ -55,17 +55,16 @@ class Binder {
         stored_(by_variable(arrays)) {}
 
   std::vector<Argument> run() {
-    const ByName<Shape> shapes = weight_shapes(graph_);
-    ByName<Demand> wanted = demands(graph_, stored_);
+    const NameMap<Shape> shapes = weight_shapes(graph_);
+    NameMap<Demand> wanted = demands(graph_, stored_);
     std::vector<Argument> arguments;
     for (const Variable& variable : symbol_.variables) {
       const std::string& name = variable.description.name;
       const Demand& demand = wanted[name];
       Argument& argument = arguments.emplace_back(Argument{variable.description, role_of(variable, demand)});
-      if (const auto array = stored_.find(name); array != stored_.end()) argument.stored = array->second;
-      const auto dictated = shapes.find(name);
+      argument.stored = stored_.value_or(name, nullptr);
       if (argument.role == Argument::Role::kWeight) {
-        add_weight(argument, dictated != shapes.end() ? dictated->second : Shape::unranked());
+        add_weight(argument, shapes.value_or(name, Shape::unranked()));
       } else {
         add_input(argument, demand);
       }
@@ -160,7 +159,7 @@ class Binder {
   dag::GraphRecord& graph_;
   const Arrays& arrays_;
   std::string_view origin_;
-  ByName<dag::TensorPtr> stored_;
+  NameMap<dag::TensorPtr> stored_;
   std::vector<std::string> missing_;
   std::string misfits_;
   size_t misfit_count_ = 0;
@@ -169,29 +168,28 @@ class Binder {
 
 // The values that MXNet would hold as 16-bit floats, given the inputs' types.
 template <class Inputs>
-ByName<DType> half_types(const dag::GraphRecord& graph, const Inputs& inputs) {
-  ByName<DType> types;
+NameMap<DType> half_types(const dag::GraphRecord& graph, const Inputs& inputs) {
+  NameMap<DType> types;
   for (const ValueDescription& input : inputs) {
     types[input.name] = input.type;
     for (const std::string& alias : input.aliases) types[alias] = input.type;
   }
-  for (const dag::TensorPtr& weight : graph.initializers)
-    types.try_emplace(weight->description.name, weight->description.type);
+  for (const dag::TensorPtr& weight : graph.initializers) types.add(weight->description.name, weight->description.type);
   follow_half_types(graph, types);
   return types;
 }
 
-DType float_type_of(const ValueDescription& value, const ByName<DType>& types) {
-  auto found = types.find(value.name);
-  for (size_t i = 0; i < value.aliases.size() && found == types.end(); ++i) found = types.find(value.aliases[i]);
-  return found != types.end() && is_half(found->second) ? found->second : DType::kFloat32;
+DType float_type_of(const ValueDescription& value, const NameMap<DType>& types) {
+  const DType* found = types.find(value.name);
+  for (size_t i = 0; i < value.aliases.size() && found == nullptr; ++i) found = types.find(value.aliases[i]);
+  return found != nullptr && is_half(*found) ? *found : DType::kFloat32;
 }
 
 }  // namespace
 
 std::vector<ValueDescription> SymbolSource::describe(LoadContext& context) const {
   std::vector<ValueDescription> values = DocumentSource::describe(context);
-  const ByName<DType> types = half_types(document().graph, document().graph.inputs);
+  const NameMap<DType> types = half_types(document().graph, document().graph.inputs);
   for (ValueDescription& value : values) {
     if (computed_type(value.type) == DType::kFloat32) value.type = float_type_of(value, types);
   }
@@ -200,7 +198,7 @@ std::vector<ValueDescription> SymbolSource::describe(LoadContext& context) const
 
 Translation SymbolSource::translate(const Selection& selection, LoadContext& context) const {
   Translation translation = DocumentSource::translate(selection, context);
-  const ByName<DType> types = half_types(document().graph, translation.inputs);
+  const NameMap<DType> types = half_types(document().graph, translation.inputs);
   Builder b(translation.graph, context);
   for (size_t i = 0; i < translation.outputs.size(); ++i) {
     ValueDescription& output = translation.outputs[i];

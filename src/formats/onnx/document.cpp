@@ -166,7 +166,7 @@ void parse_node(Fields field, NodeRecord& node, const SharedFiles& files, int ne
 
 void parse_graph(Fields field, GraphRecord& graph, const SharedFiles& files, int nesting) {
   check_nesting(nesting);
-  check_node_count(field, 1);
+  field.reserve(graph.nodes, count_nodes(field, 1));
   while (field.next()) {
     switch (field.number()) {
       case 1: parse_node(field.message(), field.append(graph.nodes), files, nesting); break;
@@ -195,7 +195,7 @@ void parse_function(Fields field, Functions& functions, const SharedFiles& files
   std::string domain;
   std::string overload;
   Function function;
-  check_node_count(field, 7);
+  field.reserve(function.nodes, count_nodes(field, 7));
   while (field.next()) {
     switch (field.number()) {
       case 1: name = field.string(); break;

@@ -1,8 +1,8 @@
 // IR 10 and 11 as a document: Parameter, Const and Result layers become its inputs, weights and outputs.
 #include <map>
 #include <set>
-#include <unordered_set>
 
+#include "base/names.h"
 #include "base/noinline.h"
 #include "formats/openvino/net.h"
 #include "formats/openvino/operators.h"
@@ -74,7 +74,7 @@ void lower_modes(NodeRecord& node) {
 struct Shared {
   const Weights& weights;
   Heap& heap;
-  std::unordered_set<std::string> names;
+  UniqueNames names;
   int64_t clashes = 0;
 };
 
@@ -88,6 +88,8 @@ class GraphReader {
   }
 
   GraphRecord read() {
+    graph_.nodes.reserve(net_.layers.size());
+    graph_.inner_values.reserve(net_.layers.size());
     for (size_t i = 0; i < net_.layers.size(); ++i) {
       try {
         read_layer(i);
@@ -106,7 +108,7 @@ class GraphReader {
   bool is_state(const Layer& layer, std::string_view type) const { return nesting_ == 0 && layer.type == type; }
 
   void offer(ValueRecord& value, const std::string& name) {
-    if (name.empty() || !shared_.names.insert(name).second) return;
+    if (name.empty() || !shared_.names.claim(name)) return;
     shared_.heap.charge_bookkeeping(3 * (sizeof(std::string) + name.size()));
     (value.name.empty() ? value.name : value.aliases.emplace_back()) = name;
   }

@@ -181,7 +181,10 @@ std::optional<size_t> position_of(std::span<const Port> ports, int64_t id) {
 }
 
 Net::Net(const xml::Element& element, Heap& heap) {
-  for (const xml::Element* layer : element.children("layers", "layer")) {
+  const std::vector<const xml::Element*> listed = element.children("layers", "layer");
+  layers.reserve(listed.size());
+  positions_.reserve(listed.size());
+  for (const xml::Element* layer : listed) {
     layers.push_back(read_layer(*layer, heap));
     if (!positions_.emplace(layers.back().id, layers.size() - 1).second)
       invalid(*layer, " has the id ", layers.back().id, ", as an earlier one does");

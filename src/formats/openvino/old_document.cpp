@@ -1,6 +1,7 @@
 // IR 2 to 7, where weights belong to layers, and whatever no edge reaches is an input or an output.
 #include <map>
 
+#include "base/names.h"
 #include "base/noinline.h"
 #include "formats/openvino/net.h"
 #include "formats/openvino/old_layers.h"
@@ -69,13 +70,11 @@ struct Context {
   const Weights& weights;
   Heap& heap;
   const xml::Element& root;
-  std::unordered_map<std::string, int64_t> names;  // and how often each was wanted again
+  UniqueNames names;
 
   std::string unique(const std::string& wanted) {
     heap.charge_bookkeeping(3 * wanted.size());
-    std::string name = wanted;
-    while (!names.try_emplace(name, 0).second) name = text(wanted, "#", ++names[wanted]);
-    return name;
+    return names.claim_like(wanted, 1);
   }
 
   // As a list: a blob has no shape of its own.

@@ -1,6 +1,7 @@
 #include "formats/openvino/reader.h"
 
 #include "formats/dag/source.h"
+#include "formats/limits.h"
 #include "formats/openvino/net.h"
 
 namespace inlay::openvino {
@@ -39,6 +40,16 @@ class IrSource final : public dag::DocumentSource {
   std::shared_ptr<const Weights> weights_;
 };
 
+// Parsing a million layers would take seconds, and more than a gigabyte.
+void check_layer_count(std::string_view xml) {
+  constexpr std::string_view kTag = "<layer";
+  int64_t layers = 0;
+  for (size_t at = xml.find(kTag); at != std::string_view::npos; at = xml.find(kTag, at)) {
+    at += kTag.size();
+    if (at < xml.size() && static_cast<uint8_t>(xml[at]) <= ' ') check_node_count(++layers);
+  }
+}
+
 std::string producer_of(const xml::Element& net) {
   for (const char* group : {"rt_info", "meta_data"}) {
     for (const char* name : {"MO_version", "Runtime_version"}) {
@@ -54,7 +65,7 @@ std::string producer_of(const xml::Element& net) {
 bool recognizes(const ByteSource& file, Heap& heap) { return lower_case(xml::root_name(file, heap)) == "net"; }
 
 std::unique_ptr<Source> read(const ModelFiles& files, Heap& heap) {
-  const xml::Tree tree(*files.model, heap);
+  const xml::Tree tree(*files.model, heap, check_layer_count);
   const xml::Element& net = tree.root();
   const int64_t version = net.integer("version");
   const bool is_old = version >= 2 && version <= 7;

@@ -5,20 +5,30 @@
 #include <memory>
 
 #include "base/checked.h"
-#include "formats/limits.h"
+#include "base/error.h"
 
 namespace inlay::xml {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r\n";
-constexpr std::string_view kNameEnds = " \t\r\n<>/=&\"'";
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kMostAttributes = 256;
 constexpr int64_t kLargestFile = int64_t{1} << 30;
 
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+bool is_in_name(char c) {
+  return !is_blank(c) && c != '<' && c != '>' && c != '/' && c != '=' && c != '&' && c != '"' && c != '\'';
+}
+
+// Where the characters of one kind end.
+size_t end_of_run(std::string_view chars, size_t at, bool (*is_of_kind)(char)) {
+  while (at < chars.size() && is_of_kind(chars[at])) ++at;
+  return at;
+}
+
 std::string_view trimmed(std::string_view chars) {
-  const size_t first = chars.find_first_not_of(kBlanks);
-  return first == kNowhere ? "" : chars.substr(first, chars.find_last_not_of(kBlanks) + 1 - first);
+  while (!chars.empty() && is_blank(chars.back())) chars.remove_suffix(1);
+  return chars.substr(end_of_run(chars, 0, is_blank));
 }
 
 char* put_utf8(char* to, uint32_t code) {
@@ -126,7 +136,7 @@ class Tree::Parser {
     if (at_ == all_.size()) refuse_end("a tag");
     if (!take(expected)) refuse("XML needs ", Quoted{expected}, " here");
   }
-  void skip_blanks() { take_to(all_.find_first_not_of(kBlanks, at_)); }
+  void skip_blanks() { take_to(end_of_run(all_, at_, is_blank)); }
   std::string_view take_to(size_t end) {
     const std::string_view taken = all_.substr(at_, end - at_);
     at_ += taken.size();
@@ -140,7 +150,7 @@ class Tree::Parser {
     return taken;
   }
   std::string_view take_name() {
-    const std::string_view name = take_to(all_.find_first_of(kNameEnds, at_));
+    const std::string_view name = take_to(end_of_run(all_, at_, is_in_name));
     if (at_ == all_.size()) refuse_end("a tag");
     if (name.empty()) refuse("XML needs a name here");
     return name;
@@ -251,11 +261,10 @@ class Tree::Parser {
   int64_t room_ = 0;
 };
 
-Tree::Tree(const ByteSource& file, Heap& heap) {
+Tree::Tree(const ByteSource& file, Heap& heap, void (*check)(std::string_view text)) {
   if (file.size() > kLargestFile) invalid("it has ", file.size(), " bytes of XML, and the limit is ", kLargestFile);
   const std::string_view all = read_text(file, file.size(), heap, storage_.emplace_back());
-  int64_t layers = 0;
-  for (size_t at = all.find("<layer "); at != kNowhere; at = all.find("<layer ", at + 1)) check_node_count(++layers);
+  if (check != nullptr) check(all);
   Parser(*this, all, heap).run();
 }
 
@@ -273,7 +282,7 @@ std::string root_name(const ByteSource& file, Heap& heap) {
   }
   if (!rest.starts_with('<')) return {};
   rest = trimmed(rest.substr(rest.starts_with("<!DOCTYPE") ? 9 : 1));
-  return std::string(rest.substr(0, std::min(rest.find_first_of(kNameEnds), rest.find('['))));
+  return std::string(rest.substr(0, std::min(end_of_run(rest, 0, is_in_name), rest.find('['))));
 }
 
 std::optional<int64_t> integer_in(std::string_view digits) {

@@ -51,7 +51,8 @@ std::optional<int64_t> integer_in(std::string_view digits);
 // Owns the elements and their text. The file is in UTF-8, or in UTF-16 with a byte order mark.
 class Tree {
  public:
-  Tree(const ByteSource& file, Heap& heap);
+  // `check` sees the text in UTF-8 before it is parsed, and may refuse it.
+  Tree(const ByteSource& file, Heap& heap, void (*check)(std::string_view text) = nullptr);
   const Element& root() const { return *root_; }
 
  private:

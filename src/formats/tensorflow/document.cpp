@@ -73,7 +73,7 @@ class Parser {
   }
 
   void graph(Fields field, GraphRecord& graph) const {
-    check_node_count(field, 1);
+    count_nodes(field, 1);
     while (field.next()) {
       if (field.number() == 1) node(field.message(), field.append(graph.nodes));
       if (field.number() == 2) library(field.message(), graph);
@@ -137,7 +137,7 @@ class Parser {
     stream_.heap().charge_bookkeeping(kBytesPerFunction);
     std::string name;
     Function function;
-    check_node_count(field, 3);
+    count_nodes(field, 3);
     while (field.next()) {
       if (field.number() == 1) name = signature(field.message(), function);
       if (field.number() == 3) node(field.message(), field.append(function.nodes));

@@ -1,7 +1,5 @@
 #include "formats/tensorflow/ends.h"
 
-#include <unordered_set>
-
 #include "formats/call.h"
 #include "formats/tensorflow/op_definitions.h"
 
@@ -129,12 +127,11 @@ void add_outputs(const NodeRecord& node, Signature& ends) {
 
 NodeIndex::NodeIndex(const Nodes& nodes) : nodes_(nodes) {
   positions_.reserve(nodes.size());
-  for (int64_t i = 0; i < std::ssize(nodes); ++i) positions_.emplace(nodes[i].name, i);
+  for (int64_t i = 0; i < std::ssize(nodes); ++i) positions_.add(nodes[i].name, i);
 }
 
 int64_t NodeIndex::position(std::string_view reference) const {
-  const auto found = positions_.find(reference.starts_with('^') ? reference.substr(1) : TensorName(reference).node);
-  return found != positions_.end() ? found->second : -1;
+  return positions_.value_or(reference.starts_with('^') ? reference.substr(1) : TensorName(reference).node, -1);
 }
 
 const NodeRecord* NodeIndex::find(std::string_view reference) const {
@@ -169,7 +166,7 @@ Signature guess_ends(const NodeIndex& index) {
 
 std::vector<bool> needed_nodes(const NodeIndex& index, std::span<const std::string> outputs,
                                std::span<const ValueDescription> fed) {
-  std::unordered_set<std::string_view> cuts;
+  NameSet cuts;
   for (const ValueDescription& input : fed) cuts.insert(input.name);
   std::vector<bool> needed(index.nodes().size());
   for (std::vector<std::string_view> pending(outputs.begin(), outputs.end()); !pending.empty();) {

@@ -1,8 +1,7 @@
 // The inputs and outputs of a graph, which a frozen graph does not state.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/names.h"
 #include "formats/tensorflow/document.h"
 
 namespace inlay::tensorflow {
@@ -19,7 +18,7 @@ class NodeIndex {
 
  private:
   const Nodes& nodes_;
-  std::unordered_map<std::string_view, int64_t> positions_;
+  NameMap<int64_t> positions_;
 };
 
 // Each value's key is its tensor's name. Types and shapes are left unknown.

@@ -45,9 +45,14 @@ std::optional<std::string_view> find_record(std::span<const Page> table, std::st
     return name < records.substr(0, records.find_first_of(" |"));
   });
   if (after == table.begin()) return std::nullopt;
+  // Halving by characters, and then going back to where that record starts.
   for (std::string_view records = *(after - 1) + 1; !records.empty();) {
-    std::string_view record = take_until(records, '|');
-    if (record.starts_with(op) && take_until(record, ' ') == op) return record;
+    const size_t start = records.substr(0, records.size() / 2).rfind('|') + 1;
+    std::string_view later = records.substr(start);
+    std::string_view record = take_until(later, '|');
+    const int order = take_until(record, ' ').compare(op);
+    if (order == 0) return record;
+    records = order < 0 ? later : records.substr(0, start);
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // Translates the nodes of one graph or one call of a function, on demand: only what is asked for is ever looked at.
 #pragma once
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "formats/tensorflow/descriptions.h"

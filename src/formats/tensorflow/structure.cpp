@@ -40,7 +40,7 @@ bool changes_variable(std::string_view op) {
 }
 
 FunctionNames functions_with_effects(const GraphRecord& graph) {
-  std::unordered_map<std::string_view, std::vector<std::string_view>> callers;
+  NameMap<std::vector<std::string_view>> callers;
   std::vector<std::string_view> pending;
   for (const auto& entry : graph.functions) {
     for (const NodeRecord& node : entry.second.nodes) {
@@ -74,9 +74,9 @@ Structure::Structure(const GraphRecord& graph, const FunctionNames& effects, con
 
 void Structure::connect(const Nodes& nodes, std::span<const std::string_view> fed) {
   vertices_.reserve(nodes.size());
+  numbers_.reserve(nodes.size());
   for (const NodeRecord& node : nodes) {
-    const auto [entry, is_new] = numbers_.try_emplace(node.name, size());
-    if (!is_new) entry->second = kDefinedTwice;
+    if (!numbers_.add(node.name, size())) numbers_[node.name] = kDefinedTwice;
     vertices_.push_back({.node = &node, .role = role_of(node.op)});
   }
   for (size_t i = 0; i < fed.size(); ++i) {
@@ -96,8 +96,8 @@ void Structure::connect(const Nodes& nodes, std::span<const std::string_view> fe
 }
 
 int32_t Structure::vertex_named(std::string_view name) const {
-  const auto found = numbers_.find(name);
-  return found != numbers_.end() && found->second >= 0 ? found->second : Edge::kUndefined;
+  const int32_t number = numbers_.value_or(name, Edge::kUndefined);
+  return number != kDefinedTwice ? number : Edge::kUndefined;
 }
 
 Edge Structure::resolve(std::string_view input) const {
@@ -111,8 +111,7 @@ Edge Structure::resolve(std::string_view input) const {
 // "argument", or "node:output:k", where k counts within that named output.
 Edge Structure::resolve_in_function(std::string_view input) const {
   const TensorName name(input);
-  if (const auto argument = arguments_.find(name.node); argument != arguments_.end())
-    return {Edge::kArgument, argument->second};
+  if (const int32_t* argument = arguments_.find(name.node)) return {Edge::kArgument, *argument};
   const size_t colon = name.node.rfind(':');
   const int32_t vertex = vertex_named(name.node.substr(0, colon));
   if (vertex < 0 || colon == std::string_view::npos) return {vertex, name.output};
@@ -129,8 +128,7 @@ Edge Structure::resolve_in_function(std::string_view input) const {
 }
 
 std::string Structure::explain_undefined(std::string_view input) const {
-  const auto found = numbers_.find(input.substr(0, input.find(':')));
-  const bool twice = found != numbers_.end() && found->second == kDefinedTwice;
+  const bool twice = numbers_.value_or(input.substr(0, input.find(':')), 0) == kDefinedTwice;
   return text("the value ", Quoted{input}, twice ? " is defined twice" : " is used, but nothing defines it");
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <set>
-#include <unordered_map>
 
+#include "base/names.h"
 #include "formats/tensorflow/document.h"
 
 namespace inlay::tensorflow {
@@ -103,8 +103,8 @@ class Structure {
   const GraphRecord& graph_;
   const Function* function_ = nullptr;
   std::vector<Vertex> vertices_;
-  std::unordered_map<std::string_view, int32_t> numbers_;
-  std::unordered_map<std::string_view, int32_t> arguments_;
+  NameMap<int32_t> numbers_;
+  NameMap<int32_t> arguments_;
   std::map<Edge, int32_t> fed_;
   std::vector<Context> contexts_{1};
   std::map<std::string_view, int32_t> loops_;

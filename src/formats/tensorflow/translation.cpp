@@ -34,10 +34,9 @@ class Translator {
 
   Translation translate(const std::vector<std::string>& names) {
     Edges edges;
+    NameSet seen;
     for (const std::string& name : names) {
-      if (std::any_of(result_.outputs.begin(), result_.outputs.end(),
-                      [&](const auto& known) { return known.name == name; }))
-        continue;
+      if (!seen.insert(name).second) continue;
       result_.outputs.push_back(declared(name, "output"));
       edges.push_back(structure_.resolve(name));
     }

@@ -26,11 +26,11 @@ void add_shaped_inputs(const Values& values, const BenchOptions& options, Feeds&
     within("--shape", [&] {
       const ValueInfo value = with_default_type(option.name.empty() ? values.only_input("--shape NAME=1x3x224x224")
                                                                     : values.at(option.name));
-      if (const Feed* given = find_feed(feeds, value.name)) {
+      if (const Feed* given = feeds.find(value.name)) {
         throw UsageError("--shape names " + in_quotes(value.name) + ", which " + given->source + " already gives");
       }
       Array array = seeded_array(value.dtype, option.shape, options.job.runtime.memory_limit);
-      feeds.push_back({value.name, std::move(array), "--shape", !values.is_input(value.name)});
+      feeds.add({value.name, std::move(array), "--shape", !values.is_input(value.name)});
     });
   }
 }
@@ -39,7 +39,7 @@ void add_missing_inputs(const Model& model, const JobOptions& options, Feeds& fe
   for (const ValueInfo& input : missing_inputs(model, feeds)) {
     Array array = within(options.model.path,
                          [&] { return seeded_array(input.dtype, default_shape(input), options.runtime.memory_limit); });
-    feeds.push_back({input.name, std::move(array), options.model.path, false});
+    feeds.add({input.name, std::move(array), options.model.path, false});
   }
 }
 

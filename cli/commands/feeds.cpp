@@ -1,6 +1,5 @@
 #include "commands/feeds.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "arrays/npy.h"
@@ -71,9 +70,9 @@ void add_archive(const Values& values, const JobOptions& options, Feeds& feeds) 
   const bool is_nameless = arrays.size() == 1 && arrays.front().name == "arr_0" && !values.contains("arr_0");
   for (NamedArray& named : arrays) {
     const ValueInfo& value = is_nameless ? values.only_input("numpy.savez(file, NAME=array)") : values.at(named.name);
-    if (find_feed(feeds, value.name) != nullptr) continue;
+    if (feeds.find(value.name) != nullptr) continue;
     check_type(value, named.array);
-    feeds.push_back({value.name, std::move(named.array), options.archive, !values.is_input(value.name)});
+    feeds.add({value.name, std::move(named.array), options.archive, !values.is_input(value.name)});
   }
 }
 
@@ -84,17 +83,22 @@ Feeds read_feeds(const Values& values, const JobOptions& options) {
   for (const std::string& argument : options.input_files) {
     const InputFile input = resolve(argument, values);
     const std::string& name = input.value->name;
-    if (find_feed(feeds, name) != nullptr) throw UsageError("--input gives " + in_quotes(name) + " twice");
+    if (feeds.find(name) != nullptr) throw UsageError("--input gives " + in_quotes(name) + " twice");
     Array array = within(input.path, [&] { return read_input_file(input, options.picture); });
-    feeds.push_back({name, std::move(array), input.path, !values.is_input(name)});
+    feeds.add({name, std::move(array), input.path, !values.is_input(name)});
   }
   if (!options.archive.empty()) within(options.archive, [&] { add_archive(values, options, feeds); });
   return feeds;
 }
 
-const Feed* find_feed(const Feeds& feeds, const std::string& name) {
-  const auto found = std::find_if(feeds.begin(), feeds.end(), [&](const Feed& feed) { return feed.name == name; });
-  return found == feeds.end() ? nullptr : &*found;
+void Feeds::add(Feed feed) {
+  positions_.emplace(feed.name, feeds_.size());
+  feeds_.push_back(std::move(feed));
+}
+
+const Feed* Feeds::find(const std::string& name) const {
+  const auto found = positions_.find(name);
+  return found == positions_.end() ? nullptr : &feeds_[found->second];
 }
 
 ValueInfo with_default_type(ValueInfo value) {

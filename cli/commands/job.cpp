@@ -79,7 +79,7 @@ Model create_model(const Graph& graph, const Feeds& feeds, const JobOptions& job
 std::vector<ValueInfo> missing_inputs(const Model& model, const Feeds& feeds) {
   std::vector<ValueInfo> inputs = model.inputs();
   std::erase_if(inputs, [&](const ValueInfo& input) {
-    return (input.flags & INLAY_VALUE_UNUSED) != 0 || find_feed(feeds, input.name) != nullptr;
+    return (input.flags & INLAY_VALUE_UNUSED) != 0 || feeds.find(input.name) != nullptr;
   });
   return inputs;
 }

@@ -1,6 +1,5 @@
 #include "commands/values.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "support/failure.h"
@@ -32,6 +31,7 @@ std::string value_behind(const Graph& graph, const ValueInfo& end) {
 Values::Values(const Graph& graph, std::string model_path) : graph_(&graph), model_path_(std::move(model_path)) {
   for (const ValueInfo& input : graph.inputs()) {
     input_names_.push_back(input.name);
+    input_set_.insert(input.name);
     values_.emplace(input.name, input);
   }
   for (const ValueInfo& weight : graph.weights()) values_.emplace(weight.name, weight);
@@ -41,10 +41,6 @@ Values::Values(const Graph& graph, std::string model_path) : graph_(&graph), mod
       if (!output.empty()) values_[output].name = output;
     }
   }
-}
-
-bool Values::is_input(const std::string& name) const {
-  return std::find(input_names_.begin(), input_names_.end(), name) != input_names_.end();
 }
 
 const ValueInfo* Values::find(const std::string& name) const {

@@ -3,6 +3,7 @@
 
 #include <inlay/inlay.hpp>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ class Values {
   Values(const Graph& graph, std::string model_path);
 
   [[nodiscard]] bool contains(const std::string& name) const { return find(name) != nullptr; }
-  [[nodiscard]] bool is_input(const std::string& name) const;
+  [[nodiscard]] bool is_input(const std::string& name) const { return input_set_.contains(name); }
   [[nodiscard]] std::size_t input_count() const { return input_names_.size(); }
 
   // As the file declares it; an inner value has no type or shape. The error for an unknown name lists the inputs.
@@ -33,6 +34,7 @@ class Values {
   const Graph* graph_;
   std::string model_path_;
   std::vector<std::string> input_names_;
+  std::set<std::string> input_set_;
   mutable std::map<std::string, ValueInfo> values_;
 };
 

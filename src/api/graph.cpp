@@ -22,22 +22,16 @@ class InferredValues {
                         .shapes_only = true};
     values_ = source.describe(context);
     add_undescribed(listing);
-    for (uint32_t i = 0; i < values_.size(); ++i) {
-      heap_.charge_bookkeeping(2 * sizeof(ValueDescription) + values_[i].name.size());
-      positions_.add(values_[i].name, i);
-    }
-    // A value's own name comes before another's alias.
-    for (uint32_t i = 0; i < values_.size(); ++i) {
-      for (const std::string& alias : values_[i].aliases) positions_.add(alias, i);
-    }
+    for (const ValueDescription& value : values_) heap_.charge_bookkeeping(2 * sizeof(value) + value.name.size());
+    positions_ = positions_by_name(values_);
     infos_.assign(values_);
   }
 
   void find(std::string_view name, inlay_value_info* info) const {
-    const uint32_t* found = positions_.find(name);
+    const size_t* found = positions_.find(name);
     if (found == nullptr)
       fail(Status::kInvalidArgument, "there is no value named ", Quoted{name}, ". Each node lists its values' names");
-    infos_.get(*found, "value", info);
+    infos_.get(static_cast<uint32_t>(*found), "value", info);
   }
 
  private:
@@ -59,7 +53,7 @@ class InferredValues {
 
   Heap heap_;
   std::vector<ValueDescription> values_;
-  NameMap<uint32_t> positions_;
+  NameMap<size_t> positions_;
   ValueList infos_;
 };
 

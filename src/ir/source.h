@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/names.h"
 #include "ir/graph.h"
 
 namespace inlay {
@@ -39,6 +40,9 @@ struct ValueDescription {
     if (dim_names.size() != dims.size()) dim_names.assign(dims.size(), "");
   }
 };
+
+// By their names and aliases. A value's own name comes before another's alias.
+NameMap<size_t> positions_by_name(const std::vector<ValueDescription>& values);
 
 struct NodeDescription {
   std::string name;

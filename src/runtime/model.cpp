@@ -13,6 +13,8 @@ void Model::load(const Source& source, const Selection& selection, bool optimize
   program = compile(translation.graph, context);
   inputs = std::move(translation.inputs);
   outputs = std::move(translation.outputs);
+  input_positions = positions_by_name(inputs);
+  output_positions = positions_by_name(outputs);
   if (runtime->logs(LogLevel::kInfo)) {
     runtime->log(LogLevel::kInfo,
                  text("loaded ", name, ": ", program.steps.size(), " step(s); the runtime now holds ",

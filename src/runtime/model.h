@@ -19,6 +19,8 @@ struct Model {
   std::string name;
   std::vector<ValueDescription> inputs;
   std::vector<ValueDescription> outputs;
+  NameMap<size_t> input_positions;
+  NameMap<size_t> output_positions;
   Program program;
 };
 

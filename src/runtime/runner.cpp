@@ -7,9 +7,7 @@ bool is_aligned(const void* data, DType type) {
   return (reinterpret_cast<uintptr_t>(data) & (element_size(type) - 1)) == 0;
 }
 
-bool lies_in(const Tensor& tensor, const Buffer& buffer) {
-  return overlaps(tensor.data, tensor.byte_size(), buffer.data(), buffer.capacity());
-}
+uint64_t end_of(const Buffer* buffer) { return reinterpret_cast<uintptr_t>(buffer->data()) + buffer->capacity(); }
 
 // With the file's names for its free dimensions: "[batch, 3, ?, ?]".
 std::string declared_shape(const ValueDescription& value) {
@@ -40,16 +38,15 @@ Runner::Runner(std::shared_ptr<const Model> model)
   for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].declared = model_->inputs[i].shape();
 }
 
-void Runner::allocate() { execution_ = std::make_unique<Execution>(model_->program, context_); }
+void Runner::allocate() {
+  execution_ = std::make_unique<Execution>(model_->program, context_);
+  for (size_t i = 0; i < outputs_.size(); ++i) visible_.push_back(&execution_->own_buffer(i));
+  for (const Input& input : inputs_) visible_.push_back(&input.state);
+}
 
 size_t Runner::index_of(std::string_view name, bool is_input) const {
+  if (const size_t* index = (is_input ? model_->input_positions : model_->output_positions).find(name)) return *index;
   const std::vector<ValueDescription>& values = is_input ? model_->inputs : model_->outputs;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].name == name) return i;
-  }
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (std::ranges::find(values[i].aliases, name) != values[i].aliases.end()) return i;
-  }
   std::vector<std::string_view> names;
   names.reserve(values.size());
   for (const ValueDescription& value : values) names.emplace_back(value.name);
@@ -83,10 +80,9 @@ void Runner::set_input(std::string_view name, const Tensor& tensor) {
 }
 
 bool Runner::owns(const Tensor& tensor) {
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    if (lies_in(tensor, execution_->own_buffer(i))) return true;
-  }
-  return std::any_of(inputs_.begin(), inputs_.end(), [&](const Input& input) { return lies_in(tensor, input.state); });
+  if (!std::exchange(visible_sorted_, true)) std::ranges::sort(visible_, {}, end_of);
+  const auto next = std::ranges::upper_bound(visible_, uint64_t{reinterpret_cast<uintptr_t>(tensor.data)}, {}, end_of);
+  return next != visible_.end() && overlaps(tensor.data, tensor.byte_size(), (*next)->data(), (*next)->capacity());
 }
 
 void Runner::copy_in(Input& input, const Tensor& tensor) {
@@ -115,6 +111,7 @@ void Runner::bind_output(std::string_view name, void* data, int64_t capacity) {
            Quoted{model_->outputs[other].name});
     }
   }
+  bound_outputs_ += (data != nullptr ? 1 : 0) - (outputs_[index].bound != nullptr ? 1 : 0);
   outputs_[index].bound = data;
   outputs_[index].capacity = data != nullptr ? capacity : 0;
 }
@@ -153,7 +150,7 @@ void Runner::run() {
 }
 
 void Runner::execute(bool preparing) {
-  has_outputs_ = false;
+  has_outputs_ = visible_sorted_ = false;
   profile_.clear();
   context_.profiling = profiling_ && !preparing;
   try {
@@ -175,7 +172,7 @@ bool Runner::needs_staging(const Tensor& tensor) const {
     return output.bound != nullptr && overlaps(tensor.data, tensor.byte_size(), output.bound, output.capacity);
   };
   return tensor.data == nullptr || !is_aligned(tensor.data, tensor.type) ||
-         std::any_of(outputs_.begin(), outputs_.end(), is_written);
+         (bound_outputs_ > 0 && std::any_of(outputs_.begin(), outputs_.end(), is_written));
 }
 
 void Runner::pass_inputs(bool preparing) {

@@ -66,6 +66,9 @@ class Runner {
   std::unique_ptr<Execution> execution_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
+  int64_t bound_outputs_ = 0;
+  std::vector<const Buffer*> visible_;  // those that the caller may have a pointer into
+  bool visible_sorted_ = false;         // by address, which a run may change
   bool has_outputs_ = false;
   bool profiling_ = false;
   std::vector<StepProfile> profile_;

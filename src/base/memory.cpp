@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/os.h"
+#include "base/poison.h"
 
 namespace inlay {
 
@@ -70,7 +71,9 @@ void Buffer::grow(Heap& heap, int64_t bytes) {
   // What creeps up, like a decoder's cache, gets room to spare, so that it is not reallocated on every run.
   const int64_t roomy = round_up(capacity_ + capacity_ / 4, kAlignment);
   reset();
-  const int64_t capacity = round_up(std::max({bytes, heap.has_room(roomy) ? roomy : 0, int64_t{1}}), kAlignment);
+  const int64_t wanted = std::max({bytes, heap.has_room(roomy) ? roomy : 0, int64_t{1}});
+  // Slack would hide an overrun from the sanitizer.
+  const int64_t capacity = kChecksAddresses ? wanted : round_up(wanted, kAlignment);
   data_ = static_cast<std::byte*>(heap.allocate(capacity));
   heap_ = &heap;
   capacity_ = capacity;

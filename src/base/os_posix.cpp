@@ -13,17 +13,14 @@
 #include <initializer_list>
 
 #include "base/os.h"
+#include "base/poison.h"
 
 namespace inlay::os {
 namespace {
 
 // Larger blocks are mapped directly: freeing one then returns it to the system, and leaves malloc's thresholds as the
 // host had them. The sanitizers only watch malloc.
-#ifdef __SANITIZE_ADDRESS__
-constexpr size_t kSmallestMapping = SIZE_MAX;
-#else
-constexpr size_t kSmallestMapping = size_t{128} << 10;
-#endif
+constexpr size_t kSmallestMapping = kChecksAddresses ? SIZE_MAX : size_t{128} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 
 size_t whole_pages(size_t bytes) {

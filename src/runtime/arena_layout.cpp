@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/memory.h"
+#include "base/poison.h"
 
 namespace inlay {
 
@@ -21,7 +22,7 @@ void ArenaLayout::clear() {
 ArenaLayout::Block ArenaLayout::add(int64_t bytes) {
   // The tightest of the first few gaps: a graph with thousands must not take quadratic time.
   constexpr ptrdiff_t kMostGapsTried = 64;
-  bytes = round_up(bytes, kAlignment);
+  bytes = round_up(bytes, kAlignment) + (kChecksAddresses ? kAlignment : 0);  // see ArenaWatch
   auto best = gaps_.end();
   for (auto gap = gaps_.begin(); gap != gaps_.end() && gap - gaps_.begin() < kMostGapsTried; ++gap) {
     if (gap->bytes >= bytes && (best == gaps_.end() || gap->bytes < best->bytes)) best = gap;
@@ -56,7 +57,10 @@ void ArenaLayout::release(Block block) {
   if (freed.offset + freed.bytes == top_) {
     top_ = freed.offset;
   } else {
+    // Keeping ever more gaps in order would take quadratic time.
+    constexpr size_t kMostGapsKept = 2048;
     gaps_.insert(next, freed);
+    if (gaps_.size() > kMostGapsKept) gaps_.pop_back();
   }
 }
 

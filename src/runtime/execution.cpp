@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "runtime/arena_watch.h"
+
 namespace inlay {
 
 Execution::Execution(const Program& program, RunContext& context)
@@ -44,6 +46,7 @@ void Execution::run() {
   for (Segment& segment : segments_) {
     context_.parallel.throw_if_cancelled();
     make_ready(segment);
+    const ArenaWatch watch(segment.arena);
     for (Step* step : segment.active) {
       if (step->view_offset >= 0) {
         step->operands.out().data = step->operands.in(0).bytes() + step->view_offset;
@@ -51,7 +54,9 @@ void Execution::run() {
       }
       context_.parallel.throw_if_cancelled();
       std::byte* scratch = segment.arena.data() + step->scratch_offset;
+      watch.set_open(step->operands, scratch, step->scratch_bytes, true);
       context_.profiling ? run_timed(*step, scratch) : run_step(*step, scratch);
+      watch.set_open(step->operands, scratch, step->scratch_bytes, false);
     }
   }
 }

@@ -70,6 +70,7 @@ class Execution final : public Body {
     Operands operands;
     void* state = nullptr;
     int64_t scratch_offset = 0;
+    int64_t scratch_bytes = 0;
     // If it is a view of memory that may move between runs, all it does is point there.
     int64_t view_offset = -1;
     std::vector<std::unique_ptr<Execution>> bodies;

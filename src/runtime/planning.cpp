@@ -56,6 +56,7 @@ void Execution::plan_step(Segment& segment, Step& step, int32_t index) {
       place_output(step, output, output == 0 ? planning.may_overwrite : 0, index);
     if (has_work) segment.active.push_back(&step);
     step.scratch_offset = 0;
+    step.scratch_bytes = planning.scratch_bytes;
     if (planning.scratch_bytes > 0) {
       const ArenaLayout::Block scratch = layout_.add(planning.scratch_bytes);
       step.scratch_offset = layout_.offset(scratch);

@@ -16,6 +16,7 @@ target_compile_definitions(inlay_cli_readers PRIVATE ZLIB_CONST)
 target_link_libraries(inlay_cli_readers PUBLIC inlay::static inlay_cli_dependencies)
 
 inlay_add_fuzzer(model inlay::static)
+target_sources(fuzz_model PRIVATE model_mutator.cpp)
 inlay_add_fuzzer(xml inlay::static inlay_settings)
 inlay_add_fuzzer(binary inlay::static)
 inlay_add_fuzzer(arrays inlay_cli_readers)

@@ -8,7 +8,7 @@
 namespace {
 
 void solve(const inlay::cli::Entries& entries, std::size_t choice) {
-  static const inlay::Runtime runtime = fuzz::small_runtime();
+  static const inlay::Runtime runtime(fuzz::small_options());
   const inlay::cli::CompressedRows rows = compress(entries);
   const inlay::Matrix matrix(
       runtime, inlay::csr(entries.rows, entries.columns, rows.starts.data(), rows.columns.data(), rows.values.data()));

@@ -18,11 +18,11 @@ inline std::string_view text_of(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-inline inlay::Runtime small_runtime() {
+inline inlay::RuntimeOptions small_options() {
   inlay::RuntimeOptions options;
   options.threads = 1;
   options.memory_limit = kMemoryLimit;
-  return inlay::Runtime(options);
+  return options;
 }
 
 // Any refusal is fine, but for one that blames Inlay itself.

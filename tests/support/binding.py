@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from seeds import keep_model
+from seeds import keep_model, keep_run
 
 
 class Status(enum.IntEnum):
@@ -220,7 +220,7 @@ class _Loaded(_Handle):
         if outputs:
             options.outputs, options.output_count = _array(_text, [_encode(key) for key in outputs]), len(outputs)
         lent = []
-        keep_model(source, companions)
+        self.seed = keep_model(source, companions)
 
         def lend(data):
             lent.append(np.frombuffer(data, np.uint8).copy())
@@ -298,6 +298,7 @@ class Runner(_Handle):
         self._create("inlay_runner_release", "inlay_runner_create", model.handle)
         self._outputs = [value.name for value in model.outputs]
         self._borrowed = {}
+        self._seed = model.seed
 
     def set_input(self, name, array, byte_size=None):
         assert array.flags.c_contiguous
@@ -307,6 +308,9 @@ class Runner(_Handle):
         self._borrowed[name] = array
 
     def compute(self):
+        if self._seed:
+            keep_run(self._seed, self._borrowed)
+            self._seed = None
         _call("inlay_runner_run", self.handle)
 
     def raw_output(self, name):

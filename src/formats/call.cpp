@@ -18,6 +18,12 @@ int64_t NodeCall::integer(std::string_view name) const {
   return values[0];
 }
 
+int64_t NodeCall::positive(std::string_view name, std::optional<int64_t> fallback) const {
+  const int64_t value = fallback ? integer(name, *fallback) : integer(name);
+  if (value < 1) invalid("its attribute ", Quoted{name}, " is ", value, ", but must be positive");
+  return checked_size(value);
+}
+
 float NodeCall::real(std::string_view name) const {
   require(name);
   if (floats(name).size() != 1) invalid("its attribute ", Quoted{name}, " must be one float");

@@ -25,6 +25,8 @@ class NodeCall {
 
   int64_t integer(std::string_view name) const;
   int64_t integer(std::string_view name, int64_t fallback) const { return has(name) ? integer(name) : fallback; }
+  // A size or a count: at least 1, and not absurd.
+  int64_t positive(std::string_view name, std::optional<int64_t> fallback = std::nullopt) const;
   bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback ? 1 : 0) != 0; }
   float real(std::string_view name) const;
   float real(std::string_view name, float fallback) const { return has(name) ? real(name) : fallback; }

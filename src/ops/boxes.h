@@ -36,6 +36,8 @@ inline void sort_best(Candidate* candidates, int64_t count, int64_t wanted) {
   std::sort(candidates, candidates + count);
 }
 
+inline float within(float x, float most) { return std::max(0.0F, std::min(most, x)); }
+
 // One whose corners are the wrong way round overlaps nothing.
 struct Box {
   float low[2];

@@ -12,6 +12,10 @@ using dag::Call, dag::Operator;
 std::span<const Operator> detection_operators();
 std::span<const Operator> elementwise_operators();
 std::span<const Operator> layer_operators();
+std::span<const Operator> normalization_operators();
+std::span<const Operator> product_operators();
+std::span<const Operator> reduction_operators();
+std::span<const Operator> reshaping_operators();
 std::span<const Operator> sequence_operators();
 std::span<const Operator> tensor_operators();
 

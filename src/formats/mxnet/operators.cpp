@@ -159,7 +159,8 @@ Signature signature_of(const dag::NodeRecord& node) { return {inputs_of(Outline(
 
 Operator::Converter find_converter(const dag::NodeRecord& node) {
   return find_in<Call>(
-      {layer_operators(), elementwise_operators(), tensor_operators(), sequence_operators(), detection_operators()},
+      {layer_operators(), elementwise_operators(), normalization_operators(), tensor_operators(), reshaping_operators(),
+       product_operators(), reduction_operators(), sequence_operators(), detection_operators()},
       canonical_name(node.op_type));
 }
 

@@ -1,5 +1,6 @@
-// MXNet's operators that make, reshape, rearrange, index or multiply tensors.
+// MXNet's operators that make, rearrange or index tensors.
 #include "formats/mxnet/families.h"
+#include "formats/mxnet/shapes.h"
 #include "ops/indexing.h"
 #include "ops/pad.h"
 #include "ops/rearrange.h"
@@ -10,21 +11,6 @@ namespace inlay::mxnet {
 namespace {
 
 using enum Binary;
-
-Shape reversed(const Shape& shape) {
-  Shape result;
-  for (int axis = 1; axis <= shape.rank(); ++axis) result.push_back(shape.from_end(axis));
-  return result;
-}
-
-Shape joined(Shape first, const Shape& second) {
-  first.append(second);
-  return first;
-}
-
-Shape with_leading_ones(const Shape& shape, int rank) {
-  return joined(Shape::filled(std::max(rank - shape.rank(), 0), 1), shape);
-}
 
 // A 0 stands for the batch size, which MXNet infers backwards. Here it is 1, and what reads the value broadcasts it.
 ValueIds filled(const Call& call, double value) {
@@ -61,124 +47,6 @@ ValueIds arange_like(const Call& call) {
   const ValueId result =
       progression(call, number(call, "start", 0), axis ? b.dim_of(x, *axis) : element_count(b, x), b.type(x));
   return {axis ? result : b.reshape(result, b.shape_of(x))};
-}
-
-// Reshape's list of sizes and special codes, which walks along the input's axes.
-class ReshapeCodes {
- public:
-  enum Code : int64_t { kSplit = -4, kMerge, kCopyRest, kInfer, kCopy };
-
-  explicit ReshapeCodes(const Shape& input) : input_(input), uncopied_(input) {}
-
-  // An unranked input has as many unknown axes as the codes take.
-  Shape apply(std::span<const int64_t> codes) {
-    for (size_t i = 0; i < codes.size(); ++i) {
-      if (codes[i] == kCopy) {
-        result_.push_back(take());
-      } else if (codes[i] == kCopyRest) {
-        if (!input_.ranked()) return input_;
-        while (next_ < input_.rank()) result_.push_back(take());
-      } else if (codes[i] == kMerge) {
-        result_.push_back(Shape{take(), take()}.checked_count());
-      } else if (codes[i] == kSplit) {
-        if (i + 2 >= codes.size()) invalid("two sizes must follow the -4 in its shape");
-        split(take(), codes[i + 1], codes[i + 2]);
-        i += 2;
-      } else {
-        put(codes[i]);
-      }
-    }
-    const int64_t left = uncopied_.checked_count();
-    if (inferred_ >= 0 && left >= 0) result_[inferred_] = left / given_;
-    if (left >= 0 && (inferred_ >= 0 ? left % given_ != 0 : left != given_)) {
-      if (inferred_ >= 0) result_[inferred_] = kUnknownDim;
-      invalid("a tensor of shape ", input_, " cannot take the shape ", result_);
-    }
-    return result_;
-  }
-
- private:
-  // What is taken stands on both sides, so it cancels even when it is unknown.
-  int64_t take() {
-    if (!input_.ranked()) return kUnknownDim;
-    if (next_ >= input_.rank()) invalid("its shape refers to more axes than ", input_, " has");
-    uncopied_[next_] = 1;
-    return input_[next_++];
-  }
-
-  void put(int64_t size) {
-    if (size == kInfer) {
-      if (inferred_ >= 0) invalid("its shape holds -1 twice");
-      inferred_ = result_.rank();
-    } else {
-      given_ = checked_product(given_, checked_size(size));
-    }
-    result_.push_back(size);
-    ++next_;
-  }
-
-  void split(int64_t whole, int64_t first, int64_t second) {
-    const int64_t given = std::max(first, second);
-    if (given < 1 || std::min(first, second) < kInfer || first == 0 || second == 0)
-      invalid("it cannot split an axis into ", first, " and ", second);
-    const int64_t rest = whole < 0 ? kUnknownDim : whole / checked_size(given);
-    const Shape parts{first == kInfer ? rest : first, second == kInfer ? rest : second};
-    if (!may_equal(parts.checked_count(), whole))
-      invalid("an axis of length ", whole, " does not split into ", first, " and ", second);
-    result_.append(parts);
-  }
-
-  Shape input_;
-  Shape uncopied_;
-  Shape result_;
-  int next_ = 0;
-  int inferred_ = -1;
-  int64_t given_ = 1;
-};
-
-ValueIds reshape(const Call& call) {
-  const std::string_view name = is_given(call, "shape") ? "shape" : "target_shape";
-  if (!is_given(call, name)) unsupported("it has no shape, and inferring one backwards is not supported");
-  std::vector<int64_t> codes(call.ints(name).begin(), call.ints(name).end());
-  if (name == "target_shape") {
-    std::ranges::replace(codes, int64_t{0}, int64_t{ReshapeCodes::kInfer});
-    if (call.flag("keep_highest")) codes[0] = ReshapeCodes::kCopy;
-  }
-  const bool backwards = name == "shape" && call.flag("reverse");
-  if (backwards) std::ranges::reverse(codes);
-  const auto rule = [codes, backwards](Shapes shapes) {
-    const auto turned = [&](const Shape& shape) { return backwards && shape.ranked() ? reversed(shape) : shape; };
-    return turned(ReshapeCodes(turned(shapes[0])).apply(codes));
-  };
-  const Shape unranked = Shape::unranked();
-  return {reshape_by_rule(call.builder(), {call.in(0)}, rule, rule({&unranked, 1}))};
-}
-
-// A run of the input's axes is replaced by a run of the other's.
-ValueIds reshape_like(const Call& call) {
-  struct Run {
-    std::optional<int64_t> begin;
-    std::optional<int64_t> end;
-
-    std::pair<int, int> within(const Shape& shape) const {
-      const auto place = [&](int64_t index) { return index < 0 ? index + shape.rank() : index; };
-      const int64_t first = place(begin.value_or(0));
-      const int64_t last = place(end.value_or(shape.rank()));
-      if (first < 0 || first > last || last > shape.rank())
-        invalid("the axes from ", first, " up to ", last, " do not lie within ", shape);
-      return {static_cast<int>(first), static_cast<int>(last)};
-    }
-  };
-  const Run own{optional_integer(call, "lhs_begin"), optional_integer(call, "lhs_end")};
-  const Run other{optional_integer(call, "rhs_begin"), optional_integer(call, "rhs_end")};
-  Builder& b = call.builder();
-  if (!own.begin && !own.end && !other.begin && !other.end) return {b.reshape(call.in(0), b.shape_of(call.in(1)))};
-  return {reshape_by_rule(b, {call.in(0), call.in(1)}, [own, other](Shapes shapes) {
-    const auto [first, last] = own.within(shapes[0]);
-    const auto [from, to] = other.within(shapes[1]);
-    return joined(joined(shapes[0].slice(0, first), shapes[1].slice(from, to)),
-                  shapes[0].slice(last, shapes[0].rank()));
-  })};
 }
 
 ValueId squeezed(Builder& b, ValueId x, const Shape& axes) {
@@ -436,84 +304,31 @@ ValueIds one_hot_of(const Call& call) {
   return {b.select(hits, on, value("off_value", 0))};
 }
 
-// The last axis of the left meets the first of the right. Transposing one of them takes its other end instead.
-ValueIds dot(const Call& call) {
-  Builder& b = call.builder();
-  const bool left_first = call.flag("transpose_a");
-  const bool right_first = !call.flag("transpose_b");
-  const auto outer_axes = [](const Shape& shape, bool first) {
-    if (shape.rank() < 1) invalid("its inputs need at least one axis");
-    return first ? shape.slice(1, shape.rank()) : shape.slice(0, shape.rank() - 1);
-  };
-  const auto as_matrix = [&](ValueId x, bool first) {
-    const auto rule = [outer_axes, first](Shapes shapes) {
-      const int64_t outer = outer_axes(shapes[0], first).checked_count();
-      return first ? Shape{shapes[0][0], outer} : Shape{outer, shapes[0].from_end(1)};
-    };
-    return b.rank(x) == 2 ? x : reshape_by_rule(b, {x}, rule, Shape::filled(2));
-  };
-  ValueId left = as_matrix(call.in(0), left_first);
-  if (left_first) left = swap_last_axes(b, left);
-  const ValueId right = as_matrix(call.in(1), right_first);
-  const ValueId product = right_first ? matmul(b, left, right) : matmul_transposed(b, left, right);
-  if (b.rank(call.in(0)) == 2 && b.rank(call.in(1)) == 2) return {product};
-  return {reshape_by_rule(b, {product, call.in(0), call.in(1)}, [=](Shapes shapes) {
-    return with_leading_ones(joined(outer_axes(shapes[1], left_first), outer_axes(shapes[2], right_first)), 1);
-  })};
-}
-
-// The passes see a transpose best as a node of its own, which needs a known rank.
-ValueIds batch_dot(const Call& call) {
-  Builder& b = call.builder();
-  const ValueId left = call.flag("transpose_a") ? swap_last_axes(b, call.in(0)) : call.in(0);
-  const ValueId right = call.in(1);
-  if (!call.flag("transpose_b")) return {matmul(b, left, right)};
-  if (b.rank(right) < 0 || b.is_constant(right)) return {matmul_transposed(b, left, right)};
-  return {matmul(b, left, swap_last_axes(b, right))};
-}
-
-template <bool kAdds>
-ValueIds gemm(const Call& call) {
-  if (call.integer("axis", -2) != -2) unsupported("only the axis -2 is supported");
-  Builder& b = call.builder();
-  const auto scaled = [&](ValueId x, std::string_view name) {
-    return number(call, name, 1) == 1 ? x : b.with_scalar(kMultiply, x, number(call, name, 1));
-  };
-  const ValueId product = scaled(batch_dot(call)[0], "alpha");
-  return {kAdds ? b.binary(kAdd, product, scaled(call.in(2), "beta")) : product};
-}
-
 constexpr Operator kTensorOperatorsTable[] = {
     {"Concat", concat},
     {"Flatten", [](const Call& call) { return direct<FlattenOp>(call, 1); }},
     {"Pad", pad},
-    {"Reshape", reshape},
     {"SliceChannel", slice_channel},
     {"SwapAxis", swap_axes},
     {"_arange", arange},
     {"_contrib_arange_like", arange_like},
     {"_contrib_boolean_mask", boolean_mask},
     {"_full", [](const Call& call) { return filled(call, number(call, "value", 0)); }},
-    {"_linalg_gemm", gemm<true>},
-    {"_linalg_gemm2", gemm<false>},
     {"_ones", [](const Call& call) { return filled(call, 1); }},
     {"_rnn_param_concat", concat},
     {"_split_v2", split_at},
     {"_zeros", [](const Call& call) { return filled(call, 0); }},
-    {"batch_dot", batch_dot},
     {"batch_take", pick},
     {"broadcast_axis", broadcast_axis},
     {"broadcast_like", broadcast_like},
     {"broadcast_to", broadcast_to},
     {"depth_to_space", pixel_shuffle<true>},
-    {"dot", dot},
     {"expand_dims",
      [](const Call& call) { return ValueIds{call.builder().unsqueeze(call.in(0), {call.integer("axis")})}; }},
     {"gather_nd", gather_nd},
     {"one_hot", one_hot_of},
     {"pick", pick},
     {"repeat", repeat},
-    {"reshape_like", reshape_like},
     {"reverse", reverse},
     {"scatter_nd", scatter_nd},
     {"shape_array", direct<ShapeOp>},

@@ -1,15 +1,15 @@
-// The layers of detectors and sequence decoders, for every version of the IR.
+// The layers of object detectors, for every version of the IR.
 #include "ops/detection.h"
 
 #include "formats/converters.h"
 #include "formats/openvino/operators.h"
-#include "ops/decoding.h"
 #include "ops/indexing.h"
 #include "ops/rearrange.h"
 #include "ops/regions.h"
 #include "ops/reshape.h"
 #include "ops/resize.h"
 #include "ops/search.h"
+#include "ops/sensitive_pool.h"
 
 namespace inlay::openvino {
 namespace {
@@ -19,19 +19,10 @@ using enum DType;
 using Prior = PriorBoxOp::Prior;
 using Stepping = PriorBoxOp::Stepping;
 
-bool is_old(const Call& call) { return call.scope().document().version < 10; }
-
 void check_per_cell(size_t count) {
   constexpr size_t kMostPerCell = 4096;
   if (count > kMostPerCell) unsupported("it has more than ", kMostPerCell, " boxes per cell");
 }
-
-int64_t positive(std::string_view name, int64_t value) {
-  if (value < 1) invalid("its attribute ", Quoted{name}, " must be positive, but is ", value);
-  return checked_size(value);
-}
-
-int64_t positive(const Call& call, std::string_view name) { return positive(name, call.integer(name)); }
 
 // An old layer is given the feature map and the image themselves, and a new one their heights and widths.
 ValueId height_and_width(const Call& call, size_t input) {
@@ -213,7 +204,7 @@ ValueIds proposal(const Call& call) {
       .stride = call.real("feat_stride"),
       .least_size = call.real("min_size"),
       .most_candidates = call.integer("pre_nms_topn"),
-      .most_kept = positive(call, "post_nms_topn"),
+      .most_kept = call.positive("post_nms_topn"),
       .overlap_threshold = call.real("nms_thresh"),
       .shift_divisor = call.real("box_coordinate_scale", 1),
       .size_divisor = call.real("box_size_scale", 1),
@@ -234,7 +225,7 @@ ValueIds simpler_nms(const Call& call) {
                              .least_size = call.real("min_bbox_size"),
                              .drop_small = true,
                              .most_candidates = call.integer("pre_nms_topn"),
-                             .most_kept = positive(call, "post_nms_topn"),
+                             .most_kept = call.positive("post_nms_topn"),
                              .overlap_threshold = call.real("iou_threshold")});
   const auto channels = [&](size_t input) { return b.shape(of_rank(b, call.in(input), 4))[1]; };
   const size_t scores = channels(0) > channels(1) ? 1 : 0;
@@ -256,7 +247,7 @@ ValueIds sensitive_pooling(const Call& call) {
 
 ValueIds roi_pooling(const Call& call) {
   Builder& b = call.builder();
-  const Shape size = call.has("pooled_h") ? Shape{positive(call, "pooled_h"), positive(call, "pooled_w")}
+  const Shape size = call.has("pooled_h") ? Shape{call.positive("pooled_h"), call.positive("pooled_w")}
                                           : Shape(call.required("output_size").ints);
   if (size.rank() != 2) invalid("its output's size must be two numbers");
   const ValueId images = to_channels_last(b, call.in(0), 2);
@@ -293,145 +284,10 @@ ValueIds roi_align(const Call& call) {
   return {to_channels_first(b, attributes.method == kLargestSample ? relu(b, pooled) : pooled, 2)};
 }
 
-// Detectron's layers. Their boxes mostly include the last pixel, and their outputs have a fixed number of rows.
-
-ValueId as_boxes(Builder& b, ValueId x) { return b.reshape(x, b.ints({-1, 4})); }
-ValueId as_list(Builder& b, ValueId x) { return b.reshape(x, b.ints({-1})); }
-ValueId first_half(Builder& b, ValueId boxes) { return b.slice(boxes, -1, 0, 2); }
-ValueId second_half(Builder& b, ValueId boxes) { return b.slice(boxes, -1, 2, 4); }
-
-ValueId sizes_of(Builder& b, ValueId boxes) {
-  return b.with_scalar(kAdd, b.binary(kSubtract, second_half(b, boxes), first_half(b, boxes)), 1);
-}
-
-ValueId moved_boxes(Builder& b, ValueId boxes, ValueId offsets, float largest_logarithm) {
-  const ValueId sizes = sizes_of(b, boxes);
-  const ValueId shifts = b.binary(kMultiply, b.with_scalar(kAdd, first_half(b, offsets), 0.5), sizes);
-  const ValueId centres = b.binary(kAdd, first_half(b, boxes), shifts);
-  const ValueId growth = b.unary(Curve::kExp, b.with_scalar(kMin, second_half(b, offsets), largest_logarithm));
-  const ValueId halves = b.with_scalar(kMultiply, b.binary(kMultiply, growth, sizes), 0.5);
-  const ValueId ends = b.with_scalar(kSubtract, b.binary(kAdd, centres, halves), 1);
-  return relu(b, b.concat({b.binary(kSubtract, centres, halves), ends}, -1));
-}
-
-// Of at most `most` of them, best first.
-ValueId best_places(Builder& b, ValueId scores, int64_t most) {
-  return b.add_node(std::make_shared<TopKOp>(0, true), {scores, b.binary(kMin, b.shape_of(scores), b.ints({most}))},
-                    2)[1];
-}
-
-// Those rows of a list or of boxes, then zeros up to `count`.
-ValueId padded_rows(Builder& b, ValueId x, ValueId places, int64_t count) {
-  const ValueId shape = b.rank(x) == 1 ? b.ints({count}) : b.ints({count, 4});
-  const ValueId zeros = b.add<ExpandOp>({b.scalar(b.type(x), 0), shape});
-  return b.reshape(b.slice(b.concat({b.add<GatherOp>({x, places}, 0), zeros}, 0), 0, 0, count), shape);
-}
-
-ValueId column_of(Builder& b, ValueId rows, int64_t column) { return as_list(b, b.slice(rows, 1, column, column + 1)); }
-
-ValueIds detectron_best_regions(const Call& call) {
-  Builder& b = call.builder();
-  const int64_t count = positive(call, "max_rois");
-  return {padded_rows(b, as_boxes(b, call.in(0)), best_places(b, as_list(b, call.in(1)), count), count)};
-}
-
-ValueIds detectron_grid(const Call& call) {
-  Builder& b = call.builder();
-  const auto centres = [&](int64_t axis, std::string_view length, std::string_view stride) {
-    const ValueId cells = b.dim_of(call.in(1), axis);
-    if (call.integer(length, 0) != 0 && b.number(cells) != static_cast<double>(call.integer(length)))
-      unsupported("its attribute ", Quoted{length}, " must be 0 or the size of its feature map");
-    const ValueId step = call.real(stride, 0) != 0
-                             ? b.scalar(kFloat32, call.real(stride))
-                             : b.binary(kDivide, b.cast(b.dim_of(call.in(2), axis), kFloat32), b.cast(cells, kFloat32));
-    const ValueId places = b.with_scalar(kAdd, b.cast(b.range(b.scalar(kInt64, 0), cells), kFloat32), 0.5);
-    const ValueId sides = b.cast(axis == 2 ? b.ints({0, 1, 0, 1}) : b.ints({1, 0, 1, 0}), kFloat32);
-    return b.binary(kMultiply, b.unsqueeze(b.binary(kMultiply, places, step), {1, 2}), sides);
-  };
-  const ValueId shifts = b.binary(kAdd, b.unsqueeze(centres(2, "h", "stride_y"), {1}), centres(3, "w", "stride_x"));
-  const ValueId grid = b.binary(kAdd, shifts, as_boxes(b, call.in(0)));
-  return {call.flag("flatten", true) ? as_boxes(b, grid) : grid};
-}
-
-// A region of 224 pixels is pooled from the third level of the pyramid, and each doubling moves it one further.
-ValueIds detectron_features(const Call& call) {
-  Builder& b = call.builder();
-  const std::span<const float> scales = call.floats("pyramid_scales");
-  const size_t levels = call.inputs().size() - 1;
-  const ValueId boxes = as_boxes(b, call.in(0));
-  if (levels == 0 || scales.size() < levels) invalid("it has ", scales.size(), " scales for ", levels, " levels");
-  const ValueId extents = b.binary(kSubtract, second_half(b, boxes), first_half(b, boxes));
-  const ValueId areas = reduce(b, Reduction::kProduct, extents, b.ints({1}), false);
-  const ValueId wanted = math(b, areas, [](double area) {
-    return area > 0 ? std::max(std::floor(2 + std::log2(std::sqrt(area) / 224 + 1e-6)), 0.0) : -1;
-  });
-  const ValueId chosen = b.with_scalar(kMin, wanted, static_cast<double>(levels - 1));
-  const bool aligned = call.flag("aligned");
-  ValueId sum = kNoValue;
-  for (size_t level = 0; level < levels; ++level) {
-    const ValueId is_here = b.with_scalar(kEqual, chosen, static_cast<double>(level));
-    const ValueId owners = b.with_scalar(kSubtract, b.cast(is_here, kInt64), 1);
-    const RegionPoolOp::Attributes attributes{.method = RegionPoolOp::Method::kMeanSample,
-                                              .height = call.integer("output_size"),
-                                              .width = call.integer("output_size"),
-                                              .scale = 1 / scales[level],
-                                              .shift = aligned ? -0.5F : 0,
-                                              .samples = call.integer("sampling_ratio")};
-    const ValueId part = b.add<RegionPoolOp>({to_channels_last(b, call.in(level + 1), 2), boxes, owners}, attributes);
-    sum = level == 0 ? part : b.binary(kAdd, sum, part);
-  }
-  return {to_channels_first(b, sum, 2), boxes};
-}
-
-ValueIds detectron_proposals(const Call& call) {
-  Builder& b = call.builder();
-  const int64_t count = positive(call, "post_nms_count");
-  const ValueId image = b.add<GatherOp>({as_list(b, call.in(0)), b.ints({1, 0, 1, 0})}, 0);
-  const ValueId offsets = as_boxes(b, b.transpose(call.in(2), {1, 2, 0}));
-  const ValueId boxes = b.binary(kMin, moved_boxes(b, as_boxes(b, call.in(1)), offsets, std::log(1000.0F / 16)),
-                                 b.with_scalar(kSubtract, image, 1));
-  const ValueId shorter = reduce(b, Reduction::kMin, sizes_of(b, boxes), b.ints({1}), false);
-  const ValueId scores = b.select(b.with_scalar(kLess, shorter, call.real("min_size")), b.scalar(kFloat32, 0),
-                                  as_list(b, b.transpose(call.in(3), {1, 2, 0})));
-  const ValueId best = best_places(b, scores, positive(call, "pre_nms_count"));
-  const ValueId rows = b.add<SuppressOp>(
-      {b.unsqueeze(b.add<GatherOp>({boxes, best}, 0), {0}), b.unsqueeze(b.add<GatherOp>({scores, best}, 0), {0, 1}),
-       b.ints({count}), b.scalar(kFloat32, call.real("nms_threshold"))},
-      false);
-  const ValueId kept = b.add<GatherOp>({best, column_of(b, rows, 2)}, 0);
-  return {padded_rows(b, boxes, kept, count), padded_rows(b, scores, kept, count)};
-}
-
-// Each class but the first is suppressed on its own. The rows stay in that order unless there are too many.
-ValueIds detectron_detections(const Call& call) {
-  Builder& b = call.builder();
-  const int64_t count = positive(call, "max_detections_per_image");
-  const int64_t classes = positive(call, "num_classes");
-  if (call.floats("deltas_weights").size() != 4) invalid("it needs 4 weights for its offsets");
-  const auto by_class = [&](ValueId x, int64_t length) {
-    return b.slice(b.transpose(b.reshape(x, b.ints({-1, classes, length})), {1, 0, 2}), 0, 1, classes);
-  };
-  const ValueId offsets =
-      b.binary(kDivide, by_class(call.in(1), 4), b.constant(kFloat32, {4}, call.floats("deltas_weights").data()));
-  const ValueId boxes = moved_boxes(b, as_boxes(b, call.in(0)), offsets, call.real("max_delta_log_wh"));
-  const ValueId scores = b.transpose(by_class(call.in(2), 1), {0, 2, 1});
-  const ValueId rows = b.add<SuppressOp>(
-      {b.binary(kAdd, boxes, b.cast(b.ints({0, 0, 1, 1}), kFloat32)), scores, b.ints({call.integer("post_nms_count")}),
-       b.scalar(kFloat32, call.real("nms_threshold")), b.scalar(kFloat32, call.real("score_threshold"))},
-      false);
-  const ValueId found = as_list(b, b.add<GatherNdOp>({scores, rows}, 0));
-  const ValueId too_many = b.binary(kLess, b.ints({count}), b.shape_of(found));
-  const ValueId kept = best_places(b, b.select(too_many, found, b.scalar(kFloat32, 0)), count);
-  const ValueId places = b.add<GatherOp>({rows, b.ints({0, 2})}, 1);
-  const ValueId labels = b.cast(b.with_scalar(kAdd, column_of(b, rows, 0), 1), kInt32);
-  return {padded_rows(b, b.add<GatherNdOp>({boxes, places}, 0), kept, count), padded_rows(b, labels, kept, count),
-          padded_rows(b, found, kept, count)};
-}
-
 // Each anchor's channels are x, y, the other coordinates, the objectness and the classes.
 ValueIds region_yolo(const Call& call) {
   Builder& b = call.builder();
-  const int64_t coordinates = positive(call, "coords");
+  const int64_t coordinates = call.positive("coords");
   const int64_t channels = coordinates + 1 + checked_size(call.integer("classes"));
   if (coordinates < 2) invalid("a box needs at least 2 coordinates");
   const bool softmax = call.flag("do_softmax", true);
@@ -453,7 +309,8 @@ ValueIds region_yolo(const Call& call) {
 ValueIds reorg_yolo(const Call& call) {
   Builder& b = call.builder();
   call.require("stride");
-  const int64_t stride = positive("stride", call.ints("stride").empty() ? 0 : call.ints("stride")[0]);
+  const int64_t stride = call.ints("stride").empty() ? 0 : call.ints("stride")[0];
+  if (stride < 1 || stride > kMaxSize) invalid("its attribute 'stride' is ", stride, ", but must be positive");
   const ValueId dims = b.shape_of(of_rank(b, call.in(0), 4));
   const auto dim = [&](int64_t axis) { return b.slice(dims, 0, axis, axis + 1); };
   const ValueId step = b.ints({stride});
@@ -464,53 +321,8 @@ ValueIds reorg_yolo(const Call& call) {
   return {b.reshape(b.transpose(view, {0, 3, 5, 1, 2, 4}), sizes)};
 }
 
-ValueId likeliest(Builder& b, ValueId scores) {
-  return b.add<ArgBestOp>({of_rank(b, scores, 3)}, ArgBestOp::Attributes{.axis = 2, .keep_dims = false});
-}
-
-ValueId last_class(Builder& b, ValueId scores) { return b.with_scalar(kSubtract, b.dim_of(scores, 2), 1); }
-
-// The scores are [T, N, classes], and a sequence ends at its first 0 in the mask [T, N]. In an old IR the mask follows
-// Caffe, where the first step has a 0 too.
-ValueIds ctc_greedy_decoder(const Call& call) {
-  Builder& b = call.builder();
-  const ValueId labels = likeliest(b, call.in(0));
-  const int64_t unread = is_old(call) ? 1 : 0;
-  const ValueId mask = b.slice(b.reshape(call.in(1), b.shape_of(labels)), 0, unread, kMaxSize);
-  const ValueId zeros = b.add<CumulativeOp>({b.cast(logical_not(b, mask), kInt64), b.scalar(kInt64, 0)}, false, false);
-  const ValueId steps = reduce(b, Reduction::kSum, b.cast(logical_not(b, zeros), kInt64), b.ints({0}), false);
-  const ValueIds inputs = {b.transpose(labels, {1, 0}), b.binary(kAdd, steps, b.ints({unread})),
-                           last_class(b, call.in(0))};
-  const auto op = std::make_shared<CollapseLabelsOp>(is_old(call) || call.flag("ctc_merge_repeated", true));
-  return {b.unsqueeze(b.cast(b.add_node(op, inputs, 2)[0], kFloat32), {2, 3})};
-}
-
-ValueIds ctc_greedy_decoder_with_lengths(const Call& call) {
-  Builder& b = call.builder();
-  const ValueId blank = call.optional(2) != kNoValue ? b.cast(call.in(2), kInt64) : last_class(b, call.in(0));
-  const ValueIds results = b.add_node(std::make_shared<CollapseLabelsOp>(call.flag("merge_repeated", true)),
-                                      {likeliest(b, call.in(0)), b.cast(call.in(1), kInt64), blank}, 2);
-  const auto type = [&](std::string_view name) { return call.choice(name, {"i32", "i64"}) == 0 ? kInt32 : kInt64; };
-  return {b.cast(results[0], type("classes_index_type")), b.cast(results[1], type("sequence_length_type"))};
-}
-
-ValueIds gather_tree(const Call& call) {
-  Builder& b = call.builder();
-  ValueIds inputs;
-  for (size_t i = 0; i <= TraceBeamsOp::kEnd; ++i) inputs.push_back(b.cast(call.in(i), kInt64));
-  return {b.cast(b.add<TraceBeamsOp>(inputs), b.type(call.in(0)))};
-}
-
 constexpr Operator kDetectionTable[] = {
-    {"CTCGreedyDecoder", ctc_greedy_decoder},
-    {"CTCGreedyDecoderSeqLen", ctc_greedy_decoder_with_lengths},
     {"DetectionOutput", detection_output},
-    {"ExperimentalDetectronDetectionOutput", detectron_detections},
-    {"ExperimentalDetectronGenerateProposalsSingleImage", detectron_proposals},
-    {"ExperimentalDetectronPriorGridGenerator", detectron_grid},
-    {"ExperimentalDetectronROIFeatureExtractor", detectron_features},
-    {"ExperimentalDetectronTopKROIs", detectron_best_regions},
-    {"GatherTree", gather_tree},
     {"PSROIPooling", sensitive_pooling},
     {"PriorBox", prior_box},
     {"PriorBoxClustered", clustered_prior_box},

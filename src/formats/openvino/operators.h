@@ -11,7 +11,9 @@ namespace inlay::openvino {
 using dag::Call, dag::GraphRecord, dag::NodeRecord, dag::Operator, dag::Scope, dag::ValueRecord;
 
 std::span<const Operator> control_operators();
+std::span<const Operator> decoder_operators();
 std::span<const Operator> detection_operators();
+std::span<const Operator> detectron_operators();
 std::span<const Operator> elementwise_operators();
 std::span<const Operator> layer_operators();
 std::span<const Operator> reduction_operators();
@@ -19,6 +21,8 @@ std::span<const Operator> tensor_operators();
 
 // Null if none of those tables has it.
 Operator::Converter find_operator(std::string_view type);
+
+inline bool is_old(const Call& call) { return call.scope().document().version < 10; }
 
 // An input that must be a constant list of a few integers, or one axis.
 Shape constant_list(const Call& call, size_t input);

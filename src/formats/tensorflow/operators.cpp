@@ -5,7 +5,9 @@
 namespace inlay::tensorflow {
 
 Operator::Converter find_converter(std::string_view op) {
-  return find_in<Call>({tensor_operators(), elementwise_operators(), layer_operators(), reduction_operators()}, op);
+  return find_in<Call>(
+      {tensor_operators(), elementwise_operators(), layer_operators(), reduction_operators(), recurrent_operators()},
+      op);
 }
 
 DType Call::type(std::string_view name, DType fallback) const {

@@ -32,6 +32,7 @@ Operator::Converter find_converter(std::string_view op);
 
 std::span<const Operator> elementwise_operators();
 std::span<const Operator> layer_operators();
+std::span<const Operator> recurrent_operators();
 std::span<const Operator> reduction_operators();
 std::span<const Operator> tensor_operators();
 

@@ -44,7 +44,7 @@ class Model:
 
     def __init__(
         self,
-        source: str | os.PathLike[str] | bytes,
+        source: str | os.PathLike[str] | bytes | bytearray | memoryview,
         *,
         inputs: Mapping[str, Sequence[int | None] | None] | None = None,
         outputs: Iterable[str] = (),
@@ -62,6 +62,8 @@ class Model:
         `inputs` maps values to feed, inner ones too, to their shapes; None keeps the file's, or leaves a size free."""
         if memory_limit < 0:
             raise ValueError(f"memory_limit is a number of bytes, not {memory_limit}")
+        if isinstance(source, bytearray | memoryview):
+            source = bytes(source)
         companions = companions or {}
         weights_name = b"" if weights is None else os.fsencode(weights) if weights in companions else absolute(weights)
         self.__setstate__(

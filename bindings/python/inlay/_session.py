@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from numpy.typing import NDArray
@@ -13,11 +14,43 @@ from ._model import Model, Value
 ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
 
 
+class GraphOptimizationLevel(IntEnum):
+    ORT_DISABLE_ALL = 0
+    ORT_ENABLE_BASIC = 1
+    ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
+    ORT_ENABLE_ALL = 99
+
+
+class ExecutionMode(IntEnum):
+    ORT_SEQUENTIAL = 0
+    ORT_PARALLEL = 1
+
+
 @dataclass
 class SessionOptions:
-    """Other attributes may be set, and are ignored."""
+    """Other attributes and entries may be set, and are ignored."""
 
     intra_op_num_threads: int = 0
+
+    def add_session_config_entry(self, key: str, value: str) -> None:
+        pass
+
+
+class RunOptions:
+    """Attributes may be set, and are ignored."""
+
+
+def get_available_providers() -> list[str]:
+    return ["CPUExecutionProvider"]
+
+
+def get_device() -> str:
+    return "CPU"
+
+
+def set_default_logger_severity(severity: int) -> None:
+    """Inlay never prints."""
 
 
 @dataclass(frozen=True)
@@ -55,4 +88,4 @@ class InferenceSession:
         return [node_arg(value) for value in self._model.outputs]
 
     def get_providers(self) -> list[str]:
-        return ["CPUExecutionProvider"]
+        return get_available_providers()

@@ -1,6 +1,7 @@
 #include "arrays.h"
 
 #include <cstring>
+#include <vector>
 
 namespace inlay::python {
 namespace {
@@ -54,9 +55,15 @@ Object tuple_of(Span<const std::int64_t> numbers) {
 }
 
 Object copy_to_array(const TensorView& tensor) {
+  if (tensor.dtype() == INLAY_DTYPE_BFLOAT16) {  // numpy has no such type
+    const auto* halves = static_cast<const std::uint16_t*>(tensor.data());
+    std::vector<std::uint32_t> widened(halves, halves + tensor.element_count());
+    for (std::uint32_t& bits : widened) bits <<= 16;
+    return copy_to_array({INLAY_DTYPE_FLOAT32, widened.data(), 2 * tensor.byte_size(), tensor.shape()});
+  }
   // Kept until the process ends. The interpreter's lock guards them.
   static PyObject* ndarray = nullptr;
-  static PyObject* dtypes[INLAY_DTYPE_BFLOAT16 + 1] = {};
+  static PyObject* dtypes[INLAY_DTYPE_BFLOAT16] = {};
   if (ndarray == nullptr) ndarray = attribute("numpy", "ndarray").release();
   PyObject*& dtype = dtypes[tensor.dtype()];
   if (dtype == nullptr)

@@ -76,7 +76,10 @@ ValueIds is_infinite(const Call& call) {
 
 template <class Call>
 ValueIds cast_like(const Call& call) {
-  return {call.builder().cast(call.in(0), call.builder().type(call.in(1)))};
+  Builder& b = call.builder();
+  // A constant of less than a byte has been widened, which must not pass for a cast to bytes.
+  const ConstantPtr& like = b.graph().values[call.in(1)].constant;
+  return {b.cast(call.in(0), like && packed_bits(like->stored_type) > 0 ? like->stored_type : b.type(call.in(1)))};
 }
 
 }  // namespace inlay

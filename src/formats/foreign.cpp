@@ -86,6 +86,8 @@ const char* explain_text(std::string start) {
                 : "this is an XML file, not a model that Inlay reads";
   }
   if (start.starts_with('{')) return "this is a JSON file, but not an MXNet symbol, which starts with its \"nodes\"";
+  if (start.find("\"nodes\"") != std::string::npos || start.find("<net ") != std::string::npos)
+    return "line 1: there is a comment or other text before the model's JSON or XML. Remove it";
   return "this is a text file, not a binary model";
 }
 

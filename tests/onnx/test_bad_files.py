@@ -81,6 +81,12 @@ def test_a_failed_download_is_recognised(load_file, data, fact):
         load_file(data)
 
 
+@each("data", {"json": b'// exported\n{"nodes": []}', "xml": b'```xml\n<net version="11"/>\n```'})
+def test_text_in_front_of_a_model_is_named_as_the_cause(load_file, data):
+    with refused(Status.INVALID_MODEL, "net.onnx", "line 1", "text before"):
+        load_file(data)
+
+
 @each("make", {"dense": samples.dense, "control": samples.control})
 def test_a_file_truncated_at_any_length_is_refused(make):
     sample = make()

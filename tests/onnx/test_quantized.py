@@ -1,12 +1,13 @@
 """Quantised layers. ONNX Runtime's products of bytes can saturate, so full-range weights go to the reference."""
 
 import numpy as np
-from binding import Runner
+from binding import Runner, Status
 from cases import Op, each, table
 from compare import check, load
 from graphs import Graph, N, array, w, x
 from onnx import TensorProto, helper
 from oracles import reference
+from variants import refused
 
 DOMAIN = "com.microsoft"
 RANGES = {"uint8": (0, 255), "int8": (-128, 127)}
@@ -87,6 +88,13 @@ def test_weights_of_four_bits(g, kind):
     dtype = helper.tensor_dtype_to_np_dtype(kind)
     weights, zeros = (g.rng.integers(0, 8, shape).astype(dtype) for shape in [(33, 5), (3, 5)])
     check(g, g.MatMul(x(N, 33), g.DequantizeLinear(weights, w(3, 5), zeros, axis=0, block_size=16)))
+
+
+@each("kind", [TensorProto.INT4, TensorProto.UINT4])
+def test_a_cast_to_the_type_of_such_weights_is_refused_as_a_plain_cast_is(g, kind):
+    narrow = g.CastLike(x(4), np.zeros(2, helper.tensor_dtype_to_np_dtype(kind)))
+    with refused(Status.UNSUPPORTED, "int4"):
+        load(g.model([g.Cast(narrow, to=TensorProto.FLOAT)], "free"))
 
 
 class Network:

@@ -20,6 +20,8 @@ PARSERS = {
     "numpy": "arrays",
     "matrix-market": "matrix",
 }
+# With so many features, the entropic schedule's own accounts take two thirds of the time.
+TUNING = ["-entropic=0", "-timeout=60"]
 SEEDS_PER_SECOND = 20  # merely running them all would fill a short run
 
 
@@ -47,7 +49,7 @@ def fuzz(name: str, options: argparse.Namespace) -> bool:
     length = (
         [f"-runs={options.runs}", "-seed=1"] if options.runs else [f"-max_total_time={options.seconds}", str(corpus)]
     )
-    command = [str(BUILD / f"bin/fuzz_{PARSERS[name]}"), f"-seed_inputs=@{listing}", "-timeout=60", *length]
+    command = [str(BUILD / f"bin/fuzz_{PARSERS[name]}"), f"-seed_inputs=@{listing}", *TUNING, *length]
     with log.open("w") as output:
         status = subprocess.call([*command, f"-artifact_prefix={BUILD}/{name}-"], stdout=output, stderr=output)
     text = log.read_text(errors="replace")

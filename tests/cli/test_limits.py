@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import assert_refused, inlay
+from harness import assert_refused, floats, inlay, run_and_load, value, write_model
+from onnx import helper
 
 from tests.support import chains
 from tests.support.tensorflow_files import field
@@ -26,6 +27,15 @@ def test_a_long_chain_runs(file_format):
     np.save("x.npy", values[0])
     inlay("run", chains.write(file_format, 5000), "--input", "x.npy", "--save", "y.npy")
     np.testing.assert_allclose(np.load("y.npy"), values[-1], atol=1e-5)
+
+
+def test_thousands_of_inputs_each_reach_their_own_output():
+    rows = {f"x{i}": row for i, row in enumerate(floats(3000, 4))}
+    nodes = [helper.make_node("Neg", [name], [f"-{name}"]) for name in rows]
+    model = write_model(nodes, [value(name, [4]) for name in rows], [value(f"-{name}", [4]) for name in rows])
+    np.savez("in.npz", **rows)
+    outputs = run_and_load(model, "--inputs", "in.npz")
+    np.testing.assert_array_equal([-outputs[f"-{name}"] for name in rows], list(rows.values()))
 
 
 @pytest.mark.parametrize("name", CROWDS)

@@ -37,10 +37,12 @@ inlay_add_unit_test(Kernels
   $<TARGET_OBJECTS:inlay_kernels_portable>
 )
 inlay_add_unit_test(Base
+  base/arena_test.cpp
   base/fp_state_test.cpp
   base/half_test.cpp
   base/loops_test.cpp
   base/memory_test.cpp
+  base/names_test.cpp
   base/shape_test.cpp
   base/text_test.cpp
   base/tiling_test.cpp

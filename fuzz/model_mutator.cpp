@@ -19,10 +19,15 @@ namespace {
 struct Field {
   std::uint64_t tag = 0;
   std::uint64_t number = 0;
-  std::string bytes;  // unless it is a varint
+  std::string bytes;         // unless it is a varint
+  std::vector<Field> inner;  // if the bytes seem to be a message, which this then stands for
 
   bool is_varint() const { return tag % 8 == 0; }
   bool is_delimited() const { return tag % 8 == 2; }
+  bool is_text() const {
+    return is_delimited() && std::ranges::all_of(bytes, [](char c) { return c >= ' '; });
+  }
+  bool holds_numbers() const { return inner.empty() && !is_text(); }
 };
 using Message = std::vector<Field>;
 
@@ -44,7 +49,8 @@ std::string varint(std::uint64_t number) {
 }
 
 // Empty if the bytes are no message.
-Message decoded(std::string_view rest) {
+Message decoded(std::string_view rest, int depth) {
+  constexpr int kDeepest = 16;
   Message message;
   while (!rest.empty()) {
     Field& field = message.emplace_back(Field{.tag = take_varint(rest).value_or(0)});
@@ -54,6 +60,7 @@ Message decoded(std::string_view rest) {
     field.number = *number;
     if (!field.is_varint()) field.bytes = rest.substr(0, *number);
     rest.remove_prefix(field.bytes.size());
+    if (field.is_delimited() && !field.is_text() && depth < kDeepest) field.inner = decoded(field.bytes, depth + 1);
   }
   return message;
 }
@@ -61,11 +68,30 @@ Message decoded(std::string_view rest) {
 std::string encoded(const Message& message) {
   std::string all;
   for (const Field& field : message) {
+    const std::string bytes = field.inner.empty() ? field.bytes : encoded(field.inner);
     all += varint(field.tag);
-    all += field.is_varint() ? varint(field.number) : field.is_delimited() ? varint(field.bytes.size()) : "";
-    all += field.bytes;
+    all += field.is_varint() ? varint(field.number) : field.is_delimited() ? varint(bytes.size()) : "";
+    all += bytes;
   }
   return all;
+}
+
+struct Site {
+  Message* message;
+  std::ptrdiff_t index;
+
+  Field& field() const { return message->begin()[index]; }
+};
+// By the tags that lead to them.
+using Places = std::map<std::string, std::vector<Site>>;
+
+void gather(Message& message, const std::string& path, Places& places) {
+  for (std::ptrdiff_t index = 0; index < std::ssize(message); ++index) {
+    const Site site{&message, index};
+    const std::string place = path + varint(site.field().tag);
+    places[place].push_back(site);
+    gather(site.field().inner, place, places);
+  }
 }
 
 class Mutator {
@@ -77,7 +103,7 @@ class Mutator {
     if (content.starts_with('<') || content.starts_with('{') || part.label.starts_with("shape ")) {
       change_text(content);
     } else {
-      part.label.empty() ? change_message(content, "") : change_element(content);
+      part.label.empty() ? change_message(content) : change_element(content);
     }
   }
 
@@ -116,43 +142,49 @@ class Mutator {
     std::memcpy(element, &number, width);
   }
 
-  void change_message(std::string& bytes, std::string place) {
-    constexpr std::size_t kLongestPlace = 24;
-    Message message = decoded(bytes);
-    if (message.empty() || place.size() > kLongestPlace) {
-      if (below(2) == 0 || bytes.empty()) return change_element(bytes);
-      bytes.replace(below(bytes.size()), below(2), varint(number_near(0)));  // a packed list
-      return;
-    }
-    // The longer of two, since most of a file is in few of its fields.
-    const auto chosen = std::max(message.begin() + std::ptrdiff_t(below(message.size())),
-                                 message.begin() + std::ptrdiff_t(below(message.size())),
-                                 [](auto a, auto b) { return a->bytes.size() < b->bytes.size(); });
-    place += varint(chosen->tag);
-    const bool is_name = std::ranges::all_of(chosen->bytes, [](char c) { return c >= ' '; });
-    const std::size_t action = below(24);
+  // Each kind of field is as likely as any other, or names would crowd out the few numbers that operators read.
+  void change_message(std::string& bytes) {
+    Message root = decoded(bytes, 0);
+    Places places;
+    gather(root, "", places);
+    if (places.empty()) return change_element(bytes);
+    auto place = places.begin();
+    for (int attempt = 0; attempt < 4 && (attempt == 0 || !place->second[0].field().holds_numbers()); ++attempt)
+      place = std::next(places.begin(), static_cast<std::ptrdiff_t>(below(places.size())));
+    const Site site = place->second[below(place->second.size())];
+    Field& field = site.field();
+    const std::size_t action = below(field.holds_numbers() ? 16 : 4);
     if (action == 0) {
-      message.erase(chosen);
+      site.message->erase(site.message->begin() + site.index);
     } else if (action == 1) {
-      message.insert(chosen, Field(*chosen));
-    } else if (action == 2) {
-      std::swap(*chosen, message[below(message.size())]);
-    } else if (chosen->is_varint()) {
-      chosen->number = number_near(chosen->number);
-    } else if (!chosen->is_delimited()) {
-      change_element(chosen->bytes);
-    } else if (action < 5 || is_name) {
-      chosen->bytes = trade(place, chosen->bytes);
-    } else {
-      change_message(chosen->bytes, place);
+      site.message->insert(site.message->begin() + site.index, Field(field));
+    } else if (field.is_varint()) {
+      field.number = number_near(field.number);
+    } else if (action < 4) {
+      field = {.tag = field.tag, .bytes = trade(place->first, field.bytes)};
+    } else if (field.bytes.size() % 4 == 0 && action > 5) {
+      change_element(field.bytes);
+    } else if (field.is_delimited()) {
+      field.bytes.replace(below(field.bytes.size() + 1), below(2), varint(number_near(0)));  // a packed list
     }
-    bytes = encoded(message);
+    bytes = encoded(root);
+  }
+
+  // Mostly among an operator's attributes.
+  std::size_t place_in(const std::string& text) {
+    const bool is_xml = text.starts_with('<');
+    const std::string_view mark = is_xml ? "<data " : "\"attrs\"";
+    std::vector<std::size_t> starts;
+    for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + 1)) starts.push_back(at);
+    if (starts.empty() || below(4) == 0) return below(text.size() + 1);
+    const std::size_t start = starts[below(starts.size())];
+    return start + below(std::min(text.find(is_xml ? '>' : '}', start), text.size()) - start);
   }
 
   // XML and JSON alike keep nearly everything between quotes.
   void change_text(std::string& text) {
     constexpr std::size_t kNowhere = std::string::npos;
-    const std::size_t at = below(text.size() + 1);
+    const std::size_t at = place_in(text);
     const std::size_t action = below(8);
     const auto replace = [&](std::size_t begin, std::size_t end, const auto& replacement) {
       if (begin != kNowhere) text.replace(begin, end - begin, replacement(text.substr(begin, end - begin)));
@@ -192,8 +224,8 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
                                                unsigned seed) {
   static Mutator mutator;
   mutator.seed(seed);
-  if (mutator.below(4) == 0) return LLVMFuzzerMutate(data, size, max_size);
+  if (mutator.below(8) == 0) return LLVMFuzzerMutate(data, size, max_size);
   fuzz::Bundle parts = fuzz::split(fuzz::text_of(data, size));
-  mutator.change(parts[mutator.below(2) == 0 ? 0 : mutator.below(parts.size())]);
+  mutator.change(parts[mutator.below(3) != 0 ? 0 : mutator.below(parts.size())]);
   return joined(parts).copy(reinterpret_cast<char*>(data), max_size);
 }

@@ -2,11 +2,13 @@
 
 namespace inlay {
 
-// A fuzzer cannot mend checksums, so its build ignores them to reach what lies behind.
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-constexpr bool kChecksumsCount = false;
+constexpr bool kFuzzing = true;
 #else
-constexpr bool kChecksumsCount = true;
+constexpr bool kFuzzing = false;
 #endif
+
+// A fuzzer cannot mend checksums, so its build ignores them to reach what lies behind.
+constexpr bool kChecksumsCount = !kFuzzing;
 
 }  // namespace inlay

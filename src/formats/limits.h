@@ -1,12 +1,20 @@
-// The limit on a file's nodes. Readers check it before they keep anything, so that the refusal is quick.
+// The limits on what a file may declare. Readers check them before they keep much, so that the refusal is quick.
 #pragma once
 
 #include "base/error.h"
 #include "formats/protobuf.h"
+#include "ir/shape.h"
 
 namespace inlay {
 
 constexpr int64_t kMaxNodes = 1'000'000;
+
+// A rank above kMaxRank can still be listed, and stops only a model that needs that value. One above this stops all.
+inline void check_declared_rank(size_t rank) {
+  constexpr size_t kMaxDeclaredRank = 256;
+  if (rank > kMaxDeclaredRank)
+    unsupported("a tensor's rank is above ", kMaxDeclaredRank, ", and the limit is ", kMaxRank);
+}
 
 inline void check_node_count(int64_t count) {
   if (count > kMaxNodes)

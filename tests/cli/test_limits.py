@@ -1,4 +1,4 @@
-"""Graphs of very many nodes. `./dev bench scaling` times them."""
+"""Graphs of very many nodes, inputs or dimensions. `./dev bench scaling` times the first."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from harness import assert_refused, floats, inlay, run_and_load, value, write_mo
 from onnx import helper
 
 from tests.support import chains
-from tests.support.tensorflow_files import field
+from tests.support.tensorflow_files import field, node
 
 TOO_MANY = 1_000_001
 CROWDS = {
@@ -16,6 +16,14 @@ CROWDS = {
     "crowd.pb": lambda: field(1, field(1, "a") + field(2, "NoOp")) * TOO_MANY,
     "crowd-symbol.json": lambda: b'{"nodes": [' + b'{"op": "null"},' * TOO_MANY,
     "crowd.xml": lambda: b'<net version="11"><layers>' + b'<layer\tid="1"/>' * TOO_MANY,
+}
+DIMS = [1] * 100_000
+NET = b'<net version="11"><layers><layer id="0" type="Parameter"><output>%s</output></layer></layers></net>'
+TOWERS = {
+    "input.onnx": lambda: field(1, 8) + field(7, field(11, value("x", DIMS).SerializeToString())),
+    "weight.onnx": lambda: field(1, 8) + field(7, field(5, field(1, bytes(DIMS)))),
+    "input.pb": lambda: node("x", "Placeholder", dims=DIMS),
+    "port.xml": lambda: NET % (b'<port id="0">' + b"<dim>1</dim>" * len(DIMS) + b"</port>"),
 }
 
 
@@ -42,3 +50,9 @@ def test_thousands_of_inputs_each_reach_their_own_output():
 def test_more_than_a_million_nodes_are_refused(name):
     Path(name).write_bytes(CROWDS[name]())
     assert_refused(["run", name], name, "more than 1000000 nodes")
+
+
+@pytest.mark.parametrize("name", TOWERS)
+def test_an_absurd_rank_is_refused_while_the_file_is_read(name):
+    Path(name).write_bytes(TOWERS[name]())
+    assert_refused(["inspect", name], name, "rank is above 256", "limit is 10")

@@ -26,6 +26,13 @@ void append_ints(const Fields& field, std::vector<int64_t>& list) {
   field.for_each_number(Wire::kVarint, [&](uint64_t bits) { field.append(list) = static_cast<int64_t>(bits); });
 }
 
+void append_dims(const Fields& field, std::vector<int64_t>& dims) {
+  field.for_each_number(Wire::kVarint, [&](uint64_t bits) {
+    field.append(dims) = static_cast<int64_t>(bits);
+    check_declared_rank(dims.size());
+  });
+}
+
 void parse_external_entry(Fields entry, TensorRecord& tensor) {
   std::string key;
   std::string value;
@@ -42,7 +49,7 @@ void parse_tensor(const Fields& holder, TensorRecord& tensor) {
   tensor.message = holder.range();
   for (Fields field = holder.message(); field.next();) {
     switch (field.number()) {
-      case 1: append_ints(field, description.dims); break;
+      case 1: append_dims(field, description.dims); break;
       case 2: description.type = to_type(field.integer()); break;
       case 8: description.name = field.string(); break;
       case 9: tensor.raw_data = field.range(); break;
@@ -71,6 +78,7 @@ void parse_shape(Fields shape, ValueDescription& value) {
   value.ranked = true;
   while (shape.next()) {
     if (shape.number() != 1) continue;
+    check_declared_rank(value.dims.size() + 1);
     int64_t& dim = shape.append(value.dims) = kUnknownDim;
     std::string& name = shape.append(value.dim_names);
     for (Fields field = shape.message(); field.next();) {

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/noinline.h"
+#include "formats/limits.h"
 #include "formats/openvino/net.h"
 #include "formats/openvino/operators.h"
 #include "ops/control.h"
@@ -44,7 +45,7 @@ void read_shape(const Layer& layer, ValueDescription& value) {
   for (size_t at = 0; value.ranked && at <= written.size();) {
     const size_t end = std::min(written.find(',', at), written.size());
     value.dims.push_back(dimension_from(std::string_view(written).substr(at, end - at)));
-    if (value.dims.size() > size_t{8} * kMaxRank) invalid("its shape has an absurd number of dimensions");
+    check_declared_rank(value.dims.size());
     at = end + 1;
   }
   value.dim_names.assign(value.dims.size(), "");

@@ -1,6 +1,7 @@
 #include "formats/openvino/net.h"
 
 #include "formats/foreign.h"
+#include "formats/limits.h"
 
 namespace inlay::openvino {
 namespace {
@@ -10,7 +11,9 @@ std::vector<Port> read_ports(const xml::Element& layer, std::string_view side, H
   for (const xml::Element* element : layer.children(side, "port")) {
     Port port{
         .element = element, .id = element->integer("id"), .type = precision_named(element->word("precision")).type};
-    for (const xml::Element* dim : element->children("dim")) port.dims.push_back(dimension_from(dim->content));
+    const std::vector<const xml::Element*> dims = element->children("dim");
+    check_declared_rank(dims.size());
+    for (const xml::Element* dim : dims) port.dims.push_back(dimension_from(dim->content));
     // A document keeps an output's name and shape several times over.
     heap.charge_bookkeeping(sizeof(dag::ValueRecord) + 3 * layer.word("name").size() + port.dims.size() * 40);
     ports.push_back(std::move(port));

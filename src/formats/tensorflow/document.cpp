@@ -219,6 +219,7 @@ void parse_shape(Fields field, ShapeRecord& shape) {
   while (field.next()) {
     if (field.number() == 3 && field.integer() != 0) shape.ranked = false;
     if (field.number() != 2) continue;
+    check_declared_rank(shape.dims.size() + 1);
     int64_t& size = field.append(shape.dims);
     for (Fields dim = field.message(); dim.next();) {
       if (dim.number() == 1) size = std::max(dim.integer(), kUnknownDim);

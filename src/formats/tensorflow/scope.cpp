@@ -1,6 +1,7 @@
 // Evaluation recurses only into calls, branches and loops, and what lies on that path keeps its frame small.
 #include "formats/tensorflow/scope.h"
 
+#include "base/fuzzing.h"
 #include "base/noinline.h"
 #include "formats/extensions.h"
 #include "formats/tensorflow/op_definitions.h"
@@ -12,7 +13,8 @@ namespace {
 
 // Of calls, branches and loops together. It keeps the recursion within a 64 KiB stack.
 constexpr int kDeepestNesting = 24;
-constexpr int64_t kSpareNodes = 200'000;
+// A fuzzer would spend most of its time on the way to the real limit.
+constexpr int64_t kSpareNodes = kFuzzing ? 2'000 : 200'000;
 constexpr int64_t kVisitsPerNode = 32;
 
 const Special* find_special(std::string_view op) {
@@ -202,6 +204,7 @@ void Scope::translate(int32_t vertex) {
     define(vertex, effect ? Items{{.fault = effect}} : outputs_of(vertex));
   } catch (Error& error) {
     if (is_out_of_memory(error)) throw;
+    shared_.count_failure();
     give_up(vertex, error);
   }
 }

@@ -28,6 +28,8 @@ class Shared {
   const Callee& callee(std::string_view name);
   // Calls within calls can multiply the work without end.
   void count_node();
+  // Its exception took as long as several nodes do.
+  void count_failure() { nodes_left_ -= 4; }
 
   const GraphWithVariables& source;
   const FunctionNames effects;

@@ -170,8 +170,7 @@ class TensorView {
   inlay_tensor tensor_;
 };
 
-// ---- Descriptions: copies of the C structs, which outlive their handle
-// ------------------------------------------------
+// ---- Descriptions: copies of the C structs, which outlive their handle ----------------------------------------------
 
 struct ValueInfo {
   std::string name;
@@ -313,8 +312,7 @@ auto list(const Owner* owner, Count count, Get get) {
 
 }  // namespace detail
 
-// ---- Handles. Each get() lends the C handle, which stays this object's.
-// ------------------------------------------------
+// ---- Handles. Each get() lends the C handle, which stays this object's. ---------------------------------------------
 
 class Runtime {
  public:

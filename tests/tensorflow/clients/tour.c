@@ -8,8 +8,7 @@
 
 static TF_Graph* graph;
 
-// ---- Statuses, buffers, strings and tensors
-// --------------------------------------------------------------------------
+// ---- Statuses, buffers, strings and tensors -------------------------------------------------------------------------
 
 static void count_call(void* data, size_t length, void* calls) {
   (void)data;
@@ -76,8 +75,7 @@ void tour_values(void) {
   tour_deallocators();
 }
 
-// ---- Building
-// --------------------------------------------------------------------------------------------------------
+// ---- Building -------------------------------------------------------------------------------------------------------
 
 static TF_Output finish(TF_OperationDescription* description) {
   const TF_Output output = {TF_FinishOperation(description, status), 0};
@@ -281,8 +279,7 @@ void tour_building(void) {
   TF_DeleteGraph(graph);
 }
 
-// ---- Importing
-// -------------------------------------------------------------------------------------------------------
+// ---- Importing ------------------------------------------------------------------------------------------------------
 
 static void import_with_results(const TF_Buffer* layer) {
   TF_ImportGraphDefOptions* options = TF_NewImportGraphDefOptions();
@@ -347,8 +344,7 @@ void tour_importing(void) {
   TF_DeleteGraph(graph);
 }
 
-// ---- Running
-// ---------------------------------------------------------------------------------------------------------
+// ---- Running --------------------------------------------------------------------------------------------------------
 
 enum { kThreads = 4 };
 

@@ -14,6 +14,10 @@ namespace {
 
 constexpr size_t kSmallestMapping = size_t{128} << 10;
 
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"  // GCC 12 takes MinGW's read of the thread's block for a null pointer
+#endif
 // No header names PEB::LoaderLock, whose place has been the same since Windows NT 4.
 bool holds_loader_lock() {
   constexpr size_t kOffset = sizeof(void*) == 8 ? 0x110 : 0xA0;
@@ -21,6 +25,9 @@ bool holds_loader_lock() {
   const auto* lock = *reinterpret_cast<const RTL_CRITICAL_SECTION* const*>(block + kOffset);
   return reinterpret_cast<uintptr_t>(lock->OwningThread) == GetCurrentThreadId();
 }
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
 
 }  // namespace
 

@@ -46,6 +46,32 @@ class Parallel {
              [&](int64_t task, int slot) { body(task * piece, std::min(items, (task + 1) * piece), slot); });
   }
 
+  // Looks out for a cancel from within tasks. It remembers having seen one, since that may be withdrawn meanwhile.
+  class Lookout {
+   public:
+    explicit Lookout(const std::atomic<bool>* cancel) : cancel_(cancel) {}
+    bool must_stop() {
+      if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) stopped_ = true;
+      return has_stopped();
+    }
+    bool has_stopped() const { return stopped_.load(std::memory_order_relaxed); }
+
+   private:
+    const std::atomic<bool>* cancel_;
+    std::atomic<bool> stopped_ = false;
+  };
+
+  // Calls body(item, slot, lookout), for items that a file or its data can make far dearer than is `usual`. A cancel is
+  // seen between any two.
+  template <class Body>
+  void for_uneven(int64_t items, Cycles usual, const Body& body) const {
+    Lookout lookout(cancel_);
+    for_range(items, usual, [&](int64_t begin, int64_t end, int slot) {
+      for (int64_t item = begin; item < end && !lookout.must_stop(); ++item) body(item, slot, lookout);
+    });
+    if (lookout.has_stopped()) throw_cancelled();
+  }
+
   void throw_if_cancelled() const {
     if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) throw_cancelled();
   }

@@ -127,7 +127,9 @@ struct OpTraits {
   InputSet moves = 0;
   bool dynamic = false;   // run decides the outputs' shapes
   bool weighted = false;  // it is a WeightedOp
-  bool varies = false;    // it is never computed ahead of a run, even from constants
+  // It is never computed ahead of a run, even from constants. That also suits one whose work neither flops() nor its
+  // operands' sizes bound, since a load cannot be cancelled.
+  bool varies = false;
 };
 
 // Each operator has a `static constexpr OpTraits kTraits`, whose address also identifies it.

@@ -20,7 +20,7 @@ class SuppressRowsOp final : public Op {
     int64_t most_considered = kMaxSize;
     int64_t most_kept = kMaxSize;
   };
-  static constexpr OpTraits kTraits{.name = "SuppressRows", .state_bytes = sizeof(Scratch)};
+  static constexpr OpTraits kTraits{.name = "SuppressRows", .state_bytes = sizeof(Scratch), .varies = true};
   explicit SuppressRowsOp(const Attributes& given) : Op(kTraits), attributes_(given) {}
   void infer(const Operands& operands) const override;
   void plan(Planning& planning) const override;
@@ -46,7 +46,8 @@ class LabelBoxesOp final : public Op {
     Scratch candidates;
     Scratch rows;
   };
-  static constexpr OpTraits kTraits{.name = "LabelBoxes", .required_inputs = 2, .state_bytes = sizeof(State)};
+  static constexpr OpTraits kTraits{
+      .name = "LabelBoxes", .required_inputs = 2, .state_bytes = sizeof(State), .varies = true};
   explicit LabelBoxesOp(const Attributes& given) : Op(kTraits), attributes_(given) {}
   void infer(const Operands& operands) const override;
   void plan(Planning& planning) const override;

@@ -156,13 +156,15 @@ void ConvTransposeOp::run(const Running& running) const {
         });
   }
   const bool tiled = groups == 1 && !is_depthwise(weights) && windows_tile(geometry.y) && windows_tile(geometry.x);
-  geometry.for_each_span(running.parallel, static_cast<Cycles>((tiled ? 4 : 40) + state.outputs),
-                         [&](const Geometry::Span& span, int slot) {
-                           tiled ? place_span(running, target, span) : gather_span(running, target, span, slot);
-                           activate_in_place(running.kernels, target.activation,
-                                             target.output + span.position * state.outputs,
-                                             span.pixels * state.outputs);
-                         });
+  // Only very many windows over one pixel outweigh the rest.
+  const auto windows =
+      static_cast<Cycles>(geometry.taps()) / static_cast<Cycles>(geometry.y.stride * geometry.x.stride);
+  const Cycles per_pixel = static_cast<Cycles>((tiled ? 4 : 40) + state.outputs) * std::max(windows / 16, 1.0);
+  geometry.for_each_span(running.parallel, per_pixel, [&](const Geometry::Span& span, int slot) {
+    tiled ? place_span(running, target, span) : gather_span(running, target, span, slot);
+    activate_in_place(running.kernels, target.activation, target.output + span.position * state.outputs,
+                      span.pixels * state.outputs);
+  });
   end(running, state.finish);
 }
 

@@ -120,9 +120,9 @@ class DetectionOutputOp::Image {
     auto* counts = running_.scratch<int64_t>(state_.counts);
     if (attributes_.best_class_only) choose_classes();
     const auto per_class = static_cast<Cycles>(3 * used_priors_ + state_.room * state_.room);
-    running_.parallel.for_range(state_.classes, per_class, [&](int64_t begin, int64_t end, int slot) {
-      for (int64_t label = begin; label < end; ++label)
-        counts[label] = find(label, running_.scratch<Candidate>(state_.candidates, slot), found + label * state_.room);
+    running_.parallel.for_uneven(state_.classes, per_class, [&](int64_t label, int slot, Parallel::Lookout& lookout) {
+      auto* candidates = running_.scratch<Candidate>(state_.candidates, slot);
+      counts[label] = find(label, candidates, found + label * state_.room, lookout);
     });
     int64_t total = 0;
     for (int64_t label = 0; label < state_.classes; ++label) {
@@ -189,10 +189,10 @@ class DetectionOutputOp::Image {
     return take_best(candidates, count, attributes_.most_candidates);
   }
 
-  int64_t find(int64_t label, Candidate* candidates, Detection* found) const {
+  int64_t find(int64_t label, Candidate* candidates, Detection* found, Parallel::Lookout& lookout) const {
     const int64_t count = rank(label, candidates);
     int64_t kept = 0;
-    for (int64_t i = 0; i < count && kept < state_.room; ++i) {
+    for (int64_t i = 0; i < count && kept < state_.room && !lookout.must_stop(); ++i) {
       const int64_t prior = candidates[i].place;
       const Box box = box_of(prior, label);
       const auto hides = [&](const Detection& better) {

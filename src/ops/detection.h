@@ -79,7 +79,8 @@ class DetectionOutputOp final : public Op {
     Scratch found;
     Scratch counts;
   };
-  static constexpr OpTraits kTraits{.name = "DetectionOutput", .required_inputs = 3, .state_bytes = sizeof(State)};
+  static constexpr OpTraits kTraits{
+      .name = "DetectionOutput", .required_inputs = 3, .state_bytes = sizeof(State), .varies = true};
   explicit DetectionOutputOp(const Attributes& given) : Op(kTraits), attributes_(given) {}
   void infer(const Operands& operands) const override;
   void plan(Planning& planning) const override;
@@ -119,7 +120,8 @@ class ProposalOp final : public Op {
     Scratch boxes;
     Scratch candidates;
   };
-  static constexpr OpTraits kTraits{.name = "Proposal", .required_inputs = 3, .state_bytes = sizeof(State)};
+  static constexpr OpTraits kTraits{
+      .name = "Proposal", .required_inputs = 3, .state_bytes = sizeof(State), .varies = true};
   explicit ProposalOp(Attributes given) : Op(kTraits), attributes_(std::move(given)) {}
   void infer(const Operands& operands) const override;
   void plan(Planning& planning) const override;

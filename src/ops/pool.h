@@ -20,7 +20,7 @@ class PoolOp final : public Op {
     Scratch pointers;
     Scratch line;
   };
-  static constexpr OpTraits kTraits{.name = "Pool", .state_bytes = sizeof(State)};
+  static constexpr OpTraits kTraits{.name = "Pool", .state_bytes = sizeof(State), .varies = true};
   PoolOp(Pooling kind, const Window& window, const Shape& kernel);
   void infer(const Operands& operands) const override;
   void plan(Planning& planning) const override;

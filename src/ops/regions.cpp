@@ -188,28 +188,25 @@ void RegionPoolOp::run(const Running& running) const {
   const IntList owners(running.in(kOwners));
   const int64_t bins = attributes_.height * attributes_.width;
   const int64_t channels = running.out().shape[3];
-  const auto pool_bins = [&](int64_t begin, int64_t end, int) {
-    for (int64_t item = begin; item < end; ++item) {
-      float* out = running.out().floats() + item * channels;
-      const int64_t owner = owners[item / bins];
-      if (owner < 0 || owner >= images.shape[0] || images.count() == 0) {
-        std::fill_n(out, channels, 0.0F);
-        continue;
-      }
-      Image image = Image::of(images, owner);
-      const float* box = running.in(kBoxes).floats() + item / bins * 4;
-      const Bin y{box[1], box[3], item % bins / attributes_.width, attributes_.height, image.height};
-      const Bin x{box[0], box[2], item % attributes_.width, attributes_.width, image.width};
-      if (attributes_.method == Method::kLargestCell) {
-        pool_cells(image, cells_of(y, attributes_.scale), cells_of(x, attributes_.scale), true, out);
-        continue;
-      }
-      if (attributes_.position_sensitive) image.data += item % bins;
-      pool_samples(image, {y, attributes_}, {x, attributes_}, attributes_.method, channels,
-                   attributes_.position_sensitive ? bins : 1, out);
+  const auto pool_bin = [&](int64_t item, int, Parallel::Lookout&) {
+    float* out = running.out().floats() + item * channels;
+    const int64_t owner = owners[item / bins];
+    if (owner < 0 || owner >= images.shape[0] || images.count() == 0) {
+      std::fill_n(out, channels, 0.0F);
+      return;
     }
+    Image image = Image::of(images, owner);
+    const float* box = running.in(kBoxes).floats() + item / bins * 4;
+    const Bin y{box[1], box[3], item % bins / attributes_.width, attributes_.height, image.height};
+    const Bin x{box[0], box[2], item % attributes_.width, attributes_.width, image.width};
+    if (attributes_.method == Method::kLargestCell) {
+      return pool_cells(image, cells_of(y, attributes_.scale), cells_of(x, attributes_.scale), true, out);
+    }
+    if (attributes_.position_sensitive) image.data += item % bins;
+    pool_samples(image, {y, attributes_}, {x, attributes_}, attributes_.method, channels,
+                 attributes_.position_sensitive ? bins : 1, out);
   };
-  running.parallel.for_range(owners.size() * bins, static_cast<Cycles>(4 * channels + 100), pool_bins);
+  running.parallel.for_uneven(owners.size() * bins, static_cast<Cycles>(4 * channels + 100), pool_bin);
 }
 
 AdaptivePoolOp::AdaptivePoolOp(int64_t height, int64_t width, bool largest)
@@ -230,15 +227,13 @@ void AdaptivePoolOp::run(const Running& running) const {
   const auto cells = [](int64_t bin, int64_t count, int64_t length) {
     return Cells{bin * length / count, ceil_div((bin + 1) * length, count)};
   };
-  const auto pool_bins = [&](int64_t begin, int64_t end, int) {
-    for (int64_t item = begin; item < end; ++item) {
-      const Image image = Image::of(images, item / bins);
-      pool_cells(image, cells(item % bins / width_, height_, image.height), cells(item % width_, width_, image.width),
-                 largest_, running.out().floats() + item * image.channels);
-    }
+  const auto pool_bin = [&](int64_t item, int, Parallel::Lookout&) {
+    const Image image = Image::of(images, item / bins);
+    pool_cells(image, cells(item % bins / width_, height_, image.height), cells(item % width_, width_, image.width),
+               largest_, running.out().floats() + item * image.channels);
   };
   const int64_t per_bin = images.shape.count(1, 4) / bins + images.shape[3] + 100;
-  running.parallel.for_range(images.shape[0] * bins, static_cast<Cycles>(per_bin), pool_bins);
+  running.parallel.for_uneven(images.shape[0] * bins, static_cast<Cycles>(per_bin), pool_bin);
 }
 
 }  // namespace inlay

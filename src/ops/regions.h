@@ -27,7 +27,7 @@ class RegionPoolOp final : public Op {
     int64_t samples = 0;              // per bin and axis; 0 means one per cell, rounded up
     bool position_sensitive = false;  // the channels are [C, height, width], and each bin reads only its own
   };
-  static constexpr OpTraits kTraits{.name = "RegionPool", .required_inputs = 3};
+  static constexpr OpTraits kTraits{.name = "RegionPool", .required_inputs = 3, .varies = true};
   explicit RegionPoolOp(const Attributes& given);
   void infer(const Operands& operands) const override;
   void run(const Running& running) const override;
@@ -39,7 +39,7 @@ class RegionPoolOp final : public Op {
 // Pools whole images. Of n bins over a length L, bin i covers the cells from floor(i L / n) up to ceil((i + 1) L / n).
 class AdaptivePoolOp final : public Op {
  public:
-  static constexpr OpTraits kTraits{.name = "AdaptivePool"};
+  static constexpr OpTraits kTraits{.name = "AdaptivePool", .varies = true};
   // The mean, unless `largest`.
   AdaptivePoolOp(int64_t height, int64_t width, bool largest);
   void infer(const Operands& operands) const override;

@@ -103,21 +103,15 @@ void SensitivePoolOp::run(const Running& running) const {
   const Shape& shape = running.in(0).shape;
   const Plane first{running.in(0).floats(), {shape[3], shape[2]}};
   const int64_t bins = a.size * a.size;
-  const auto pool_channels = [&](int64_t begin, int64_t end, int) {
-    for (int64_t item = begin; item < end; ++item) {
-      const float* row = running.in(1).floats() + item / a.channels * 5;
-      const float owner = row[0];
-      float* out = running.out().floats() + item * bins;
-      std::fill_n(out, bins, 0.0F);
-      if (!(owner >= 0 && static_cast<double>(owner) < static_cast<double>(shape[0]))) continue;
-      const Plane image = first + static_cast<int64_t>(owner) * shape[1];
-      for (int64_t i = 0; i < bins; ++i) {
-        const int64_t bin[] = {i % a.size, i / a.size};
-        out[i] = (a.sampled ? mean_of_parts : mean_of_cells)(a, image, Box::of(row + 1), item % a.channels, bin);
-      }
-    }
-  };
-  running.parallel.for_range(running.out().shape.count(0, 2), static_cast<Cycles>(bins) * 100, pool_channels);
+  running.parallel.for_uneven(running.out().count(), 100, [&](int64_t item, int, Parallel::Lookout&) {
+    const float* row = running.in(1).floats() + item / bins / a.channels * 5;
+    const float owner = row[0];
+    float& out = running.out().floats()[item] = 0;
+    if (!(owner >= 0 && static_cast<double>(owner) < static_cast<double>(shape[0]))) return;
+    const Plane image = first + static_cast<int64_t>(owner) * shape[1];
+    const int64_t bin[] = {item % a.size, item % bins / a.size};
+    out = (a.sampled ? mean_of_parts : mean_of_cells)(a, image, Box::of(row + 1), item / bins % a.channels, bin);
+  });
 }
 
 }  // namespace inlay

@@ -17,7 +17,7 @@ class SensitivePoolOp final : public Op {
     bool sampled = false;
     int64_t parts[2] = {1, 1};
   };
-  static constexpr OpTraits kTraits{.name = "SensitivePool", .required_inputs = 2};
+  static constexpr OpTraits kTraits{.name = "SensitivePool", .required_inputs = 2, .varies = true};
   explicit SensitivePoolOp(const Attributes& given) : Op(kTraits), attributes_(given) {}
   void infer(const Operands& operands) const override;
   void run(const Running& running) const override;

@@ -86,14 +86,16 @@ struct Geometry {
   // Calls body(span, slot) over the output. Long rows are cut, so that threads can share a signal's only one.
   template <class Body>
   void for_each_span(const Parallel& parallel, Cycles per_pixel, const Body& body) const {
-    const int64_t per_row = ceil_div(x.output, kLongestSpan);
-    const Cycles per_span = static_cast<Cycles>(std::min(x.output, kLongestSpan)) * per_pixel;
+    constexpr Cycles kDearestSpan = 2e7;  // a cancel waits for the span in hand
+    const auto longest = static_cast<int64_t>(std::clamp<Cycles>(kDearestSpan / per_pixel, 1, kLongestSpan));
+    const int64_t per_row = ceil_div(x.output, longest);
+    const Cycles per_span = static_cast<Cycles>(std::min(x.output, longest)) * per_pixel;
     parallel.for_range(output_rows() * per_row, per_span, [&](int64_t begin, int64_t end, int slot) {
       const int64_t row = begin / per_row;
-      Span span{row / y.output, row % y.output, begin % per_row * kLongestSpan, 0, 0};
+      Span span{row / y.output, row % y.output, begin % per_row * longest, 0, 0};
       span.position = row * x.output + span.x;
       for (int64_t item = begin; item < end; ++item) {
-        span.pixels = std::min(kLongestSpan, x.output - span.x);
+        span.pixels = std::min(longest, x.output - span.x);
         body(span, slot);
         span.position += span.pixels;
         span.x = span.x + span.pixels < x.output ? span.x + span.pixels : 0;

@@ -199,6 +199,28 @@ def test_sizes_that_overflow_are_refused(g, build):
     sample.verify_runner(runner)
 
 
+def dense_samples(g, image):
+    boxes = np.tile(np.float32([0, 0, 8, 8]), (64, 1))
+    return g.RoiAlign(image, boxes, np.zeros(64, np.int64), output_height=15, output_width=15, sampling_ratio=256)
+
+
+# Each would take many seconds, and nothing in its operands' sizes says that.
+@each(
+    "build",
+    {
+        "samples": lambda g: dense_samples(g, x(1, 1, 8, 8)),
+        "samples of a constant": lambda g: g.Add(dense_samples(g, w(1, 1, 128, 128)), x(1)),
+    },
+)
+def test_one_long_step_can_be_cancelled(g, build):
+    runner = Runner(load(g.model([build(g)], "free")))
+    timer = threading.Timer(0.05, runner.cancel)
+    timer.start()
+    with refused(Status.CANCELLED):
+        runner.run(g.rounds()[0])
+    timer.join()
+
+
 def test_an_endless_loop_can_be_cancelled(g):
     y = loop(g, given(2, 2**62), True, [array([1.0])], lambda b, i, go, a: [b.Identity(go), b.Neg(a)])
     sample = samples.Sample(g, y)

@@ -31,7 +31,10 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=600, help="for each parser (default: 600)")
     parser.add_argument("--runs", type=int, help="instead, so many mutations, always the same and from the seeds alone")
     options = parser.parse_args()
-    os.environ.update(ASAN_OPTIONS="allocator_may_return_null=1", UBSAN_OPTIONS="print_stacktrace=1")
+    # Short stacks for allocations are quicker. Repeating a finding shows them whole.
+    os.environ.update(
+        ASAN_OPTIONS="allocator_may_return_null=1:malloc_context_size=2", UBSAN_OPTIONS="print_stacktrace=1"
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all([*pool.map(partial(fuzz, options=options), options.parsers)]) else 1
 

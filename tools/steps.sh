@@ -4,6 +4,8 @@
 
 heading() { printf '\n== %s\n' "$*"; }
 
+asks_for_help() { [[ " $* " == *" --help "* || " $* " == *" -h "* ]]; }
+
 # configure PRESET [CMAKE OPTION]...
 configure() {
   local options=(-DINLAY_BUILD_BENCH=OFF)

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.package.tools import PACKAGES, run
+from tests.package.places import PACKAGES
+from tests.support.manual import run
 
 
 def unpacked(tmp_path_factory, pattern):

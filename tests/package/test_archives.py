@@ -1,4 +1,4 @@
-"""The archives, with the commands and snippets of README.md and docs/install.md."""
+"""The archives, with the snippets of docs/install.md."""
 
 import os
 import re
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.package.tools import DIGITS, HERE, ROOT, run, snippets
+from tests.package.places import DIGITS, HERE
+from tests.support.manual import ROOT, run, snippets
 
 MODEL = DIGITS / "digits.onnx"
 ANSWER = "digit 7, x 1.000 2.000"
@@ -48,18 +49,17 @@ def test_a_cmake_project_can_hold_the_sources_and_installs_none_of_them():
 
 @pytest.mark.parametrize("package", ["inlay", "inlay-static"])
 def test_pkg_config_finds_it(linux, package):
-    line = snippets("docs/install.md", "sh")[0].replace("--libs inlay", f"--libs {package}")
+    line = snippets("docs/install.md", "sh")[-1].replace("--libs inlay", f"--libs {package}")
     run("bash", "-ec", line, env=os.environ | {"PKG_CONFIG_PATH": str(linux / "lib/pkgconfig")})
     paths = {"LD_LIBRARY_PATH": str(linux / "lib")} if package == "inlay" else {}
     assert run("./app", MODEL, env=paths).strip() == ANSWER
 
 
-def test_the_readmes_program_runs(linux):
-    include, _, body = snippets("README.md", "cpp")[0].partition("\n")
-    Path("app.cpp").write_text(f"{include}\n#include <cstdio>\nint main() {{ {body} }}")
-    shutil.copy(MODEL, ".")
+def test_the_cpp_headers_need_only_cpp17(linux):
+    headers = "".join(f"#include <inlay/{file.name}>\n" for file in (linux / "include/inlay").glob("*.hpp"))
+    Path("app.cpp").write_text(headers + "int main() { return inlay::Runtime().threads() < 1; }")
     run("c++", "-std=c++17", "app.cpp", f"-I{linux}/include", f"-L{linux}/lib", f"-Wl,-rpath,{linux}/lib", "-linlay")
-    assert sum(map(float, run("./a.out").split())) == pytest.approx(1, abs=1e-4)
+    assert run("./a.out") == ""
 
 
 def test_the_command_runs_with_nothing_but_the_c_library(linux):

@@ -4,7 +4,8 @@ import os
 
 from onnx import parser, save
 
-from tests.package.tools import DIGITS, HERE, run
+from tests.package.places import DIGITS, HERE
+from tests.support.manual import run
 
 
 def compile_and_run(linux, source, *arguments):

@@ -17,7 +17,8 @@ import scipy.sparse
 import scipy.sparse.linalg
 from onnx import parser
 
-from tests.package.tools import DIGITS, ROOT, run, snippets
+from tests.package.places import DIGITS
+from tests.support.manual import ROOT, run, snippets
 
 MODEL = DIGITS / "digits.onnx"
 IMAGES = np.random.default_rng(0).uniform(0, 255, (600, 1, 8, 8)).astype(np.float32)
@@ -115,16 +116,37 @@ def test_options_reach_the_library():
     assert model.run({"x": [[1, 2, 3]]})["y"].tolist() == [[-1, -2, -3]]
 
 
-def test_a_session_answers_as_onnx_runtimes_does():
-    options = inlay.SessionOptions()
+def test_bfloat16_comes_back_as_float32():
+    data = model_of("narrow (float[3] x) => (bfloat16[3] y) { y = Cast<to = 16>(x) }")
+    y = inlay.Model(bytearray(data)).run({"x": [1.5, -2, 257]})["y"]
+    np.testing.assert_array_equal(y, np.float32([1.5, -2, 256]), strict=True)
+
+
+def usual_session(ort):
+    ort.set_default_logger_severity(3)
+    options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    ours = inlay.InferenceSession(str(MODEL), options, providers=["CPUExecutionProvider"])
-    theirs = onnxruntime.InferenceSession(MODEL)
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    assert ort.get_device() == "CPU"
+    return ort.InferenceSession(str(MODEL), sess_options=options, providers=ort.get_available_providers()[-1:])
+
+
+@pytest.mark.parametrize("name", ["ExecutionMode", "GraphOptimizationLevel"])
+def test_the_enumerations_are_onnx_runtimes(name):
+    theirs = getattr(onnxruntime, name).__members__
+    assert dict(getattr(inlay, name).__members__) == {key: int(value) for key, value in theirs.items()}
+
+
+def test_a_session_answers_as_onnx_runtimes_does():
+    ours, theirs = usual_session(inlay), usual_session(onnxruntime)
+    assert ours.get_providers() == theirs.get_providers()
     for side in ("get_inputs", "get_outputs"):
         described = [[(v.name, v.type, v.shape) for v in getattr(session, side)()] for session in (ours, theirs)]
         assert described[0] == described[1]
     for names in (None, ["probabilities"]):
-        assert_scores(*ours.run(names, {"image": IMAGES}))
+        assert_scores(*ours.run(names, {"image": IMAGES}, inlay.RunOptions()))
 
 
 def test_threads_share_a_model():

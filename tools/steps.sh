@@ -1,5 +1,5 @@
-# shellcheck shell=bash
-# The steps that the commands of ./dev are made of. It sources this file.
+# shellcheck shell=bash disable=SC2154
+# The steps that the commands of ./dev are made of. It sources this file, and sets the variables.
 
 
 heading() { printf '\n== %s\n' "$*"; }

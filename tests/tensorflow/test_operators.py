@@ -12,21 +12,27 @@ from operator_cases import Op, each
 from variants import refused
 
 ROOT = Path(__file__).resolve().parents[2]
-# The converters' source files, and the suffixes of their tests.
-FAMILIES = {"elementwise": "elementwise", "layers": "layers", "reductions": "reductions", "tensor_operators": "tensors"}
+# The suffixes of the tests, and their converters' source files.
+FAMILIES = {
+    "elementwise": ["elementwise"],
+    "layers": ["layers", "recurrent"],
+    "reductions": ["reductions"],
+    "tensors": ["tensor_operators"],
+}
 IMAGE = x(N, 6, 6, 4)
 SAME = {"strides": [1, 1, 1, 1], "padding": "SAME"}
 
 
 def supported(family):
-    names = set(re.findall(r'^    \{"(\w+)",', (ROOT / f"src/formats/tensorflow/{family}.cpp").read_text(), re.M))
+    sources = "".join((ROOT / f"src/formats/tensorflow/{file}.cpp").read_text() for file in FAMILIES[family])
+    names = set(re.findall(r'^    \{"(\w+)",', sources, re.M))
     assert names
     return names
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_operator_has_a_case(family):
-    cases = importlib.import_module(f"test_operators_{FAMILIES[family]}").CASES
+    cases = importlib.import_module(f"test_operators_{family}").CASES
     # These two need a variable. They share their converters with GatherV2 and GatherNd.
     assert supported(family) - {"ResourceGather", "ResourceGatherNd"} == {case.name for case in cases}
 

@@ -15,7 +15,7 @@ from operator_cases import CASES, drawn
 from variants import assert_outputs, refused
 
 SOURCES = Path(__file__).parents[2] / "src/formats/mxnet"
-FAMILIES = ["detection", "elementwise", "layers", "sequences", "tensor_operators"]
+FAMILIES = [file.stem for file in SOURCES.glob("*.cpp") if "constexpr Operator k" in file.read_text()]
 # Names that only older or GPU builds of MXNet have.
 RETIRED = {
     "CuDNNBatchNorm": "BatchNorm",

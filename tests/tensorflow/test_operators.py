@@ -1,8 +1,6 @@
 """What holds for the operators as a whole: each is tested, and bad nodes are refused in words."""
 
 import importlib
-import re
-from pathlib import Path
 
 import pytest
 import tensorflow as tf
@@ -11,21 +9,22 @@ from harness import N, given, trace, w, x
 from operator_cases import Op, each
 from variants import refused
 
-ROOT = Path(__file__).resolve().parents[2]
-# The suffixes of the tests, and their converters' source files.
+from tools import operator_page
+
+# The suffixes of the tests, and their families in docs/operators.md.
 FAMILIES = {
     "elementwise": ["elementwise"],
     "layers": ["layers", "recurrent"],
     "reductions": ["reductions"],
-    "tensors": ["tensor_operators"],
+    "tensors": ["tensor operators"],
 }
 IMAGE = x(N, 6, 6, 4)
 SAME = {"strides": [1, 1, 1, 1], "padding": "SAME"}
 
 
 def supported(family):
-    sources = "".join((ROOT / f"src/formats/tensorflow/{file}.cpp").read_text() for file in FAMILIES[family])
-    names = set(re.findall(r'^    \{"(\w+)",', sources, re.M))
+    tables = operator_page.families("TensorFlow")
+    names = {name for table in FAMILIES[family] for name in tables[table]}
     assert names
     return names
 

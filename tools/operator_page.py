@@ -13,7 +13,8 @@ FORMATS = {
     "OpenVINO IR 10 and 11": ("openvino/*.cpp", "openvino.md"),
     "OpenVINO IR 2 to 7": ("openvino/old_*.cpp", "openvino.md#old-ir"),
 }
-TABLE = re.compile(r"^constexpr (?:Operator|Special) k\w+\[\] = (\{.*?\});$", re.DOTALL | re.MULTILINE)
+# Up to the next line that is not indented, since a lambda within a table may end a line as the table does.
+TABLE = re.compile(r"^constexpr (?:Operator|Special) k\w+\[\] = (\{.*?)\n(?! )", re.DOTALL | re.MULTILINE)
 ROW = re.compile(r'\{"([\w.]+)",(?!\s*")')
 NAME_LIST = re.compile(r"k(?:Unchanged|Synonyms)\[\] = (\{.*?\});$", re.DOTALL | re.MULTILINE)
 RUNTIME_DOMAIN = "com.microsoft."

@@ -14,8 +14,9 @@ from operands import N, given, w, x
 from operator_cases import CASES, drawn
 from variants import assert_outputs, refused
 
+from tools import operator_page
+
 SOURCES = Path(__file__).parents[2] / "src/formats/mxnet"
-FAMILIES = [file.stem for file in SOURCES.glob("*.cpp") if "constexpr Operator k" in file.read_text()]
 # Names that only older or GPU builds of MXNet have.
 RETIRED = {
     "CuDNNBatchNorm": "BatchNorm",
@@ -42,7 +43,7 @@ def test_operator_matches_mxnet(name):
 
 def test_every_operator_has_cases():
     tested_below = {"_contrib_BatchNormWithReLU", "_contrib_SparseEmbedding", "_contrib_boolean_mask"}
-    assert {name for family in FAMILIES for name in table(family)} == set(CASES) | tested_below
+    assert operator_page.operators("MXNet") == set(CASES) | tested_below
 
 
 @pytest.mark.parametrize("alias", table("operators"))
